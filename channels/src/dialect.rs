@@ -1,0 +1,75 @@
+//! The seam between Markdown and a platform's markup.
+
+use serde::{Deserialize, Serialize};
+
+/// How tables are shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TableStyle {
+    /// As aligned columns in a code block.
+    #[default]
+    Code,
+    /// As a list, a row at a time.
+    Bullets,
+    /// As the platform shows them.
+    Off,
+}
+
+/// What a [`Dialect`] is asked for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RenderOptions {
+    /// How tables are shown.
+    pub tables: TableStyle,
+    /// Use no markup, because the platform refused it.
+    pub plain: bool,
+}
+
+/// A message in a platform's markup. The outbox stores it, so its serialised form must stay readable.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rendered {
+    pub(crate) text: String,
+    /// `text` holds no markup, so the call must not ask the platform to parse it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) plain: bool,
+    /// Matrix's `body`, for clients that show no HTML.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) fallback: Option<String>,
+    /// Signal's `start:length:STYLE` ranges.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) styles: Vec<String>,
+    #[serde(skip)]
+    pub(crate) size: usize,
+}
+
+impl Rendered {
+    /// A rendered message, and its size in the unit of the platform's limit.
+    pub fn new(text: impl Into<String>, size: usize) -> Self {
+        Self { text: text.into(), size, ..Self::default() }
+    }
+
+    /// What is sent.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Whether it is the version without markup.
+    pub fn is_plain(&self) -> bool {
+        self.plain
+    }
+}
+
+/// Turns Markdown into what one platform shows.
+pub trait Dialect: Send + Sync {
+    /// Renders one message. A message that breaks some other cap of the platform reports a size of `usize::MAX`.
+    fn render(&self, markdown: &str, options: RenderOptions) -> Rendered;
+}
+
+/// The dialect of a channel that takes Markdown as it is, measured in UTF-16 units.
+pub(crate) struct Markdown;
+
+impl Dialect for Markdown {
+    fn render(&self, markdown: &str, _: RenderOptions) -> Rendered {
+        Rendered::new(markdown, markdown.encode_utf16().count())
+    }
+}

@@ -1,0 +1,3 @@
+//! The `tutur` program.
+
+fn main() {}
