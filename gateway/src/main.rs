@@ -1,3 +1,5 @@
 //! The `tutur` program.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    tutur::cli::main()
+}

@@ -1,0 +1,60 @@
+//! The `tutur` program. Each subcommand has a file with its `Args` and a `run` function, which starts
+//! an async runtime only if it needs one.
+
+mod completions;
+mod error;
+mod logging;
+mod output;
+
+use clap::{ArgAction, Parser, Subcommand};
+use error::{CommandError, CommandResult};
+use std::{path::PathBuf, process::ExitCode};
+
+/// Delivers a language model's token stream to chat apps: early, whole, once and in order.
+#[derive(Parser)]
+#[command(name = "tutur", version, max_term_width = 110)]
+#[command(after_help = "Exit status: 0 if the reply was delivered or silent, 1 if not, 2 for bad usage or config.")]
+struct Cli {
+    /// Log more to standard error; repeat for more. TUTUR_LOG sets levels by module, as in `tutur=debug`
+    #[arg(short, long, global = true, action = ArgAction::Count, display_order = 900)]
+    verbose: u8,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print a shell's completion script
+    Completions(completions::Args),
+}
+
+impl Command {
+    fn run(self) -> CommandResult {
+        match self {
+            Self::Completions(args) => completions::run(args),
+        }
+    }
+
+    /// How much is logged without `-v`: 0 is warnings, 1 adds information.
+    fn verbosity(&self) -> u8 {
+        0
+    }
+}
+
+/// The `--config` argument, for `#[command(flatten)]`.
+#[derive(clap::Args)]
+#[allow(dead_code)]
+struct ConfigArg {
+    /// The config file [default: $TUTUR_CONFIG, else tutur.{json5,json,toml,yaml} in the current folder,
+    /// then in the user's config folder]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+/// Runs the program with the process's arguments.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    logging::start(cli.verbose.saturating_add(cli.command.verbosity()))
+        .and_then(|()| cli.command.run())
+        .unwrap_or_else(CommandError::report)
+}
