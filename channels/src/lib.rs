@@ -5,6 +5,7 @@ mod channel;
 mod dialect;
 mod failure;
 mod media;
+mod options;
 mod pace;
 mod profile;
 
@@ -14,6 +15,7 @@ pub use channel::{Channel, Outgoing};
 pub use dialect::{Dialect, RenderOptions, Rendered, TableStyle};
 pub use failure::{Ack, Failure, FailureKind, Outcome};
 pub use media::{Media, MediaSource};
+pub use options::{OnUncertain, ReplyToMode};
 pub use pace::{Budget, CallKind, Scope};
 pub use profile::{NativeStreaming, Profile};
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 /// The kinds of call that budgets tell apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum CallKind {
     /// A new message or attachment.
