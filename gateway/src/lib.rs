@@ -3,3 +3,8 @@
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+
+mod event;
+mod filter;
+
+pub use event::Event;
