@@ -53,6 +53,11 @@ impl Rendered {
         &self.text
     }
 
+    /// Its size in the unit of the platform's limit; `usize::MAX` if it breaks another cap. Not kept when serialised.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
     /// Whether it is the version without markup.
     pub fn is_plain(&self) -> bool {
         self.plain
@@ -69,7 +74,8 @@ pub trait Dialect: Send + Sync {
 pub(crate) struct Markdown;
 
 impl Dialect for Markdown {
-    fn render(&self, markdown: &str, _: RenderOptions) -> Rendered {
-        Rendered::new(markdown, markdown.encode_utf16().count())
+    fn render(&self, markdown: &str, options: RenderOptions) -> Rendered {
+        let text = if markdown.trim().is_empty() { "" } else { markdown };
+        Rendered { plain: options.plain, ..Rendered::new(text, tutur_chunker::utf16_len(text)) }
     }
 }

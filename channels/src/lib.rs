@@ -4,19 +4,32 @@ mod address;
 mod channel;
 mod dialect;
 mod failure;
+mod fit;
 mod media;
 mod options;
 mod pace;
 mod profile;
+#[cfg(any(
+    feature = "telegram",
+    feature = "discord",
+    feature = "slack",
+    feature = "whatsapp",
+    feature = "signal",
+    feature = "matrix"
+))]
+mod render;
+mod terminal;
 
 pub use address::{Address, MessageId};
 pub use async_trait::async_trait;
 pub use channel::{Channel, Outgoing};
 pub use dialect::{Dialect, RenderOptions, Rendered, TableStyle};
 pub use failure::{Ack, Failure, FailureKind, Outcome};
+pub use fit::Fitter;
 pub use media::{Media, MediaSource};
 pub use options::{OnUncertain, ReplyToMode};
 pub use pace::{Budget, CallKind, Scope};
 pub use profile::{NativeStreaming, Profile};
+pub use terminal::Terminal;
 
 use dialect::Markdown;

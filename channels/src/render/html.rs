@@ -1,0 +1,60 @@
+//! HTML's escapes, which Slack shares.
+
+pub(super) fn escape(out: &mut String, text: &str) {
+    let mut copied = 0;
+    for (at, byte) in text.bytes().enumerate() {
+        let reference = match byte {
+            b'&' => "&amp;",
+            b'<' => "&lt;",
+            b'>' => "&gt;",
+            _ => continue,
+        };
+        out.push_str(&text[copied..at]);
+        out.push_str(reference);
+        copied = at + 1;
+    }
+    out.push_str(&text[copied..]);
+}
+
+#[cfg(any(feature = "telegram", feature = "matrix"))]
+pub(super) use tags::{code_block, code_span, mark, tag};
+
+/// The tags that Telegram and Matrix agree on.
+#[cfg(any(feature = "telegram", feature = "matrix"))]
+mod tags {
+    use super::escape;
+    use crate::render::document::{Edge, Mark};
+
+    pub(in crate::render) fn tag(out: &mut String, name: &str, edge: Edge) {
+        out.extend([if edge == Edge::Open { "<" } else { "</" }, name, ">"]);
+    }
+
+    pub(in crate::render) fn mark(out: &mut String, mark: &Mark, edge: Edge) {
+        match (mark, edge) {
+            (Mark::Bold, _) => tag(out, "b", edge),
+            (Mark::Italic, _) => tag(out, "i", edge),
+            (Mark::Strike, _) => tag(out, "s", edge),
+            (Mark::Link(target), Edge::Open) => {
+                out.push_str("<a href=\"");
+                escape(out, &target.replace('"', "%22"));
+                out.push_str("\">");
+            }
+            (Mark::Link(_), Edge::Close) => tag(out, "a", edge),
+        }
+    }
+
+    pub(in crate::render) fn code_span(out: &mut String, code: &str) {
+        out.push_str("<code>");
+        escape(out, code);
+        out.push_str("</code>");
+    }
+
+    pub(in crate::render) fn code_block(out: &mut String, language: &str, code: &str) {
+        match language {
+            "" => out.push_str("<pre><code>"),
+            _ => out.extend(["<pre><code class=\"language-", language, "\">"]),
+        }
+        escape(out, code);
+        out.push_str("</code></pre>");
+    }
+}

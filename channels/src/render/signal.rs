@@ -1,0 +1,67 @@
+//! Signal's plain text with style ranges.
+
+use super::document::{Edge, Mark};
+use super::layout::lay_out;
+use super::markup::Markup;
+use super::parse::parse;
+use crate::{Dialect, RenderOptions, Rendered};
+use tutur_chunker::utf16_len;
+
+/// Measured in UTF-8 bytes.
+pub(crate) struct SignalText;
+
+impl Dialect for SignalText {
+    fn render(&self, markdown: &str, options: RenderOptions) -> Rendered {
+        let document = parse(markdown, options.tables);
+        let mut styles = Styles::default();
+        let text = if options.plain { document.plain_text() } else { lay_out(&document, &mut styles) };
+        let styles =
+            styles.ranges.iter().map(|(start, end, style)| format!("{start}:{}:{style}", end - start)).collect();
+        let size = text.len();
+        Rendered { plain: options.plain, styles, ..Rendered::new(text, size) }
+    }
+}
+
+#[derive(Default)]
+struct Styles {
+    /// Start, end and style, in UTF-16 units and in order of their starts.
+    ranges: Vec<(usize, usize, &'static str)>,
+    /// Indices of the ranges that have not ended.
+    open: Vec<usize>,
+    measured_bytes: usize,
+    measured_units: usize,
+}
+
+impl Styles {
+    fn style(&mut self, out: &str, style: &'static str, edge: Edge) {
+        self.measured_units += utf16_len(&out[self.measured_bytes..]);
+        self.measured_bytes = out.len();
+        if edge == Edge::Open {
+            self.open.push(self.ranges.len());
+            self.ranges.push((self.measured_units, self.measured_units, style));
+        } else if let Some(index) = self.open.pop() {
+            self.ranges[index].1 = self.measured_units;
+        }
+    }
+}
+
+impl Markup for Styles {
+    fn mark(&mut self, out: &mut String, mark: &Mark, edge: Edge) {
+        match mark {
+            Mark::Bold => self.style(out, "BOLD", edge),
+            Mark::Italic => self.style(out, "ITALIC", edge),
+            Mark::Strike => self.style(out, "STRIKETHROUGH", edge),
+            Mark::Link(_) => {}
+        }
+    }
+
+    fn code_span(&mut self, out: &mut String, code: &str) {
+        self.style(out, "MONOSPACE", Edge::Open);
+        out.push_str(code);
+        self.style(out, "MONOSPACE", Edge::Close);
+    }
+
+    fn code_block(&mut self, out: &mut String, _language: &str, code: &str) {
+        self.code_span(out, code);
+    }
+}

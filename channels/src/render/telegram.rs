@@ -1,0 +1,129 @@
+//! Telegram's HTML.
+
+use super::document::{Edge, Mark};
+use super::layout::lay_out;
+use super::markup::Markup;
+use super::parse::parse;
+use super::{html, pings::defuse};
+use crate::{Dialect, RenderOptions, Rendered};
+use std::borrow::Cow;
+use tutur_chunker::utf16_len;
+use unicode_width::UnicodeWidthChar;
+
+/// Telegram drops the entities past this many without a word.
+const MAX_ENTITIES: usize = 100;
+/// The cap on entities' total size is unpublished; about this much link-heavy source is known to pass.
+const MAX_LINKED_SIZE: usize = 9000;
+const MAX_RAW_BYTES: usize = 32_768;
+const TAB_STOP: usize = 4;
+
+/// Measured in UTF-16 units of the text that Telegram parses out.
+pub(crate) struct TelegramHtml;
+
+impl Dialect for TelegramHtml {
+    fn render(&self, markdown: &str, options: RenderOptions) -> Rendered {
+        let document = parse(markdown, options.tables);
+        let mut tags = Tags::default();
+        let (text, size) = if options.plain {
+            let text = defuse(&expand_tabs(&document.plain_text()), is_mention).into_owned();
+            let size = utf16_len(&text);
+            (text, size)
+        } else {
+            let text = lay_out(&document, &mut tags);
+            let size = parsed_len(&text);
+            (text, size)
+        };
+        let over_a_cap = tags.entities > MAX_ENTITIES
+            || (tags.link_bytes > 0 && size + tags.link_bytes > MAX_LINKED_SIZE)
+            || text.len() > MAX_RAW_BYTES;
+        Rendered { plain: options.plain, ..Rendered::new(text, if over_a_cap { usize::MAX } else { size }) }
+    }
+}
+
+#[derive(Default)]
+struct Tags {
+    entities: usize,
+    open_marks: usize,
+    link_bytes: usize,
+}
+
+impl Markup for Tags {
+    const LABELS_LINKS: bool = true;
+    const QUOTE: &'static str = "";
+
+    fn text(&mut self, out: &mut String, text: &str) {
+        html::escape(out, &defuse(text, is_mention));
+    }
+
+    fn mark(&mut self, out: &mut String, mark: &Mark, edge: Edge) {
+        html::mark(out, mark, edge);
+        if edge == Edge::Close {
+            self.open_marks -= 1;
+            return;
+        }
+        self.open_marks += 1;
+        self.entities += 1;
+        if let Mark::Link(target) = mark {
+            self.link_bytes += target.len();
+        }
+    }
+
+    fn quote(&mut self, out: &mut String, edge: Edge) {
+        self.entities += usize::from(edge == Edge::Open);
+        html::tag(out, "blockquote", edge);
+    }
+
+    fn code_span(&mut self, out: &mut String, code: &str) {
+        // Telegram splits the marks around code in two.
+        self.entities += 1 + self.open_marks;
+        html::code_span(out, code);
+    }
+
+    fn code_block(&mut self, out: &mut String, language: &str, code: &str) {
+        self.entities += 1;
+        let code = expand_tabs(code);
+        if language.is_empty() {
+            // Without a language, `code` inside `pre` would be a second entity.
+            out.push_str("<pre>");
+            html::escape(out, &code);
+            out.push_str("</pre>");
+        } else {
+            html::code_block(out, language, &code);
+        }
+    }
+}
+
+/// An `@` that ends the text counts, since the name may follow in another style.
+fn is_mention(before: &str, after: &str) -> bool {
+    let in_name = |character: char| character.is_ascii_alphanumeric() || character == '_';
+    !before.ends_with(in_name) && after.chars().next().is_none_or(in_name)
+}
+
+/// Telegram turns a tab into one space.
+fn expand_tabs(code: &str) -> Cow<'_, str> {
+    if !code.contains('\t') {
+        return Cow::Borrowed(code);
+    }
+    let mut out = String::with_capacity(code.len() * 2);
+    let mut column = 0;
+    for character in code.chars() {
+        if character == '\t' {
+            out.extend(std::iter::repeat_n(' ', TAB_STOP - column % TAB_STOP));
+        } else {
+            out.push(character);
+        }
+        column = if matches!(character, '\t' | '\n') { 0 } else { column + character.width().unwrap_or(0) };
+    }
+    Cow::Owned(out)
+}
+
+/// The UTF-16 length of our own HTML without its tags, a character reference counting as one.
+fn parsed_len(mut html: &str) -> usize {
+    let mut len = 0;
+    while let Some(at) = html.bytes().position(|byte| matches!(byte, b'<' | b'&')) {
+        let is_reference = html[at..].starts_with('&');
+        len += utf16_len(&html[..at]) + usize::from(is_reference);
+        html = html[at..].split_once(if is_reference { ';' } else { '>' }).map_or("", |(_, rest)| rest);
+    }
+    len + utf16_len(html)
+}
