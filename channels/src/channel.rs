@@ -76,7 +76,7 @@ pub trait Channel: Send + Sync + 'static {
         Err(Failure::unsupported("stream"))
     }
 
-    /// Appends Markdown to a native stream. Each part but the first starts with white space, if the script has any.
+    /// Appends Markdown to a native stream. No `<…>` token is split between two parts.
     async fn append_stream(&self, address: &Address, id: &MessageId, markdown: &str) -> Outcome {
         Err(Failure::unsupported("stream"))
     }

@@ -1,7 +1,9 @@
 #![doc = include_str!("../README.md")]
 
+mod account;
 mod address;
 mod channel;
+mod courier;
 mod dialect;
 mod failure;
 mod fit;
@@ -20,14 +22,16 @@ mod profile;
 mod render;
 mod terminal;
 
+pub use account::{Account, AccountStats};
 pub use address::{Address, MessageId};
 pub use async_trait::async_trait;
 pub use channel::{Channel, Outgoing};
+pub use courier::{Checkpoint, Courier, Frame, FrameShown, Halt, Journal, Parcel, Problem, Report, unix_millis};
 pub use dialect::{Dialect, RenderOptions, Rendered, TableStyle};
 pub use failure::{Ack, Failure, FailureKind, Outcome};
 pub use fit::Fitter;
 pub use media::{Media, MediaSource};
-pub use options::{OnUncertain, ReplyToMode};
+pub use options::{DeliveryOptions, OnUncertain, ReplyToMode};
 pub use pace::{Budget, CallKind, Scope};
 pub use profile::{NativeStreaming, Profile};
 pub use terminal::Terminal;

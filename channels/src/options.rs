@@ -1,5 +1,8 @@
 //! The settings that shape one reply's delivery.
 
+use crate::{Fitter, Profile};
+use std::time::Duration;
+
 /// Which pieces of a reply quote the message it answers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -22,4 +25,43 @@ pub enum OnUncertain {
     Resend,
     /// Go on without it: it may be missing.
     Skip,
+}
+
+/// How a [`Courier`](crate::Courier) delivers. Start from [`DeliveryOptions::new`] and set what differs.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct DeliveryOptions {
+    /// Renders each piece and decides whether it fits.
+    pub fitter: Fitter,
+    /// Which pieces quote.
+    pub reply_to: ReplyToMode,
+    /// Whether links unfurl in finished messages.
+    pub link_preview: bool,
+    /// Whether previews use the platform's drafts or streams.
+    pub native_streaming: bool,
+    /// What to do with a send whose answer never came.
+    pub on_uncertain: OnUncertain,
+    /// For how long a failing call is tried again. One minute by default.
+    pub retry_for: Duration,
+    /// For how long one piece may wait in all, rate limits and other replies included. One hour by default.
+    pub expiry: Duration,
+    /// Seeds the jitter and the idempotency keys. It must differ between replies, and does by default.
+    pub seed: u64,
+}
+
+impl DeliveryOptions {
+    /// The defaults for a channel.
+    pub fn new(profile: &Profile) -> Self {
+        let fitter = Fitter::new(profile.dialect, profile.chunk_limit.min(profile.text_limit));
+        Self {
+            fitter: fitter.with_max_lines(profile.max_lines).with_tables(profile.tables),
+            reply_to: ReplyToMode::default(),
+            link_preview: true,
+            native_streaming: false,
+            on_uncertain: OnUncertain::default(),
+            retry_for: Duration::from_secs(60),
+            expiry: Duration::from_secs(3600),
+            seed: rand::random(),
+        }
+    }
 }

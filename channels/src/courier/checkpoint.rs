@@ -1,0 +1,150 @@
+//! A courier's progress, in a form that outlives the process.
+
+use super::parcel::PageKind;
+use crate::{MessageId, Rendered};
+use serde::{Deserialize, Serialize};
+use std::collections::VecDeque;
+use std::ops::Range;
+
+/// Where a delivery stands. Its serialised form is stored for good: later releases read what earlier ones wrote.
+///
+/// To resume, give it to a new courier, and feed that courier the same reply again without the text before
+/// [`text_taken`](Self::text_taken) and without the first [`parcels_taken`](Self::parcels_taken) notes and
+/// attachments.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Checkpoint {
+    /// The source range of the last block taken, which `queue` holds the rest of.
+    pub(super) source: Range<usize>,
+    pub(super) parcels: usize,
+    pub(super) queue: VecDeque<Piece>,
+    pub(super) page: Option<Page>,
+    pub(super) retired: Vec<Retired>,
+    pub(super) messages: Vec<MessageId>,
+    pub(super) confirmed: u32,
+    pub(super) uncertain: u32,
+    /// Why the first piece that was given up on is missing.
+    pub(super) loss: Option<Problem>,
+}
+
+impl Checkpoint {
+    /// The source offset up to which text is delivered, or held here.
+    pub fn text_taken(&self) -> usize {
+        self.source.end
+    }
+
+    /// How many notes and attachments are delivered, or held here.
+    pub fn parcels_taken(&self) -> usize {
+        // An attachment's bytes are not kept here, so it has to come again.
+        self.parcels.saturating_sub(self.awaits_attachment().into())
+    }
+
+    /// How many pieces the platform has confirmed.
+    pub fn pieces_confirmed(&self) -> u32 {
+        self.confirmed
+    }
+
+    pub(super) fn awaits_attachment(&self) -> bool {
+        self.queue.front().is_some_and(|piece| piece.role == Role::Attachment)
+    }
+
+    /// Counts the first piece as uncertain, once, if an attempt to send it was never answered.
+    pub(super) fn count_doubt(&mut self) {
+        if let Some(piece) = self.queue.front_mut()
+            && piece.unanswered_since.take().is_some()
+            && !std::mem::replace(&mut piece.counted, true)
+        {
+            self.uncertain += 1;
+        }
+    }
+
+    pub(super) fn retire_page(&mut self) {
+        if let Some(page) = self.page.take() {
+            self.retired.push(Retired { id: page.id, spare: page.kind != PageKind::Answer });
+        }
+    }
+}
+
+/// One message to send, exactly as it will be sent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Piece {
+    pub(super) role: Role,
+    pub(super) markdown: String,
+    pub(super) payload: Rendered,
+    pub(super) key: String,
+    /// When an attempt left whose answer is not known, in milliseconds since the Unix epoch.
+    pub(super) unanswered_since: Option<u64>,
+    pub(super) counted: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Role {
+    Text,
+    /// The piece is the caption.
+    Attachment,
+    /// The first frame of a page.
+    Page(PageKind),
+    /// The start of a native stream.
+    Stream,
+}
+
+/// The message that a live preview is shown in.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Page {
+    pub(super) id: MessageId,
+    pub(super) kind: PageKind,
+    pub(super) streaming: bool,
+}
+
+/// A page that is to be deleted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Retired {
+    pub(super) id: MessageId,
+    /// Deleting it loses nothing.
+    pub(super) spare: bool,
+}
+
+/// Why some of a reply was not delivered.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Problem {
+    reason: String,
+    message: String,
+}
+
+impl Problem {
+    /// A stable code, and a sentence for people.
+    pub fn new(reason: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { reason: reason.into(), message: message.into() }
+    }
+
+    /// The stable code.
+    pub fn reason(&self) -> &str {
+        &self.reason
+    }
+
+    /// The sentence.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+}
+
+/// Durable storage for one reply's checkpoints. A courier records and syncs before each send, so a crash leaves at
+/// most one piece in doubt.
+#[async_trait::async_trait]
+pub trait Journal: Send + Sync {
+    /// Starts storing the checkpoint in place of the last. It must not block.
+    fn record(&self, checkpoint: &Checkpoint);
+
+    /// Waits until what was recorded is stored. An error ends the reply.
+    async fn sync(&self) -> Result<(), Problem>;
+}
+
+/// Milliseconds since the Unix epoch. It follows tokio's clock, so that a paused clock moves it too.
+#[doc(hidden)]
+pub fn unix_millis() -> u64 {
+    let (virtual_now, real_now) = (tokio::time::Instant::now().into_std(), std::time::Instant::now());
+    let wall = std::time::UNIX_EPOCH.elapsed().unwrap_or_default() + virtual_now.saturating_duration_since(real_now);
+    wall.saturating_sub(real_now.saturating_duration_since(virtual_now)).as_millis() as u64
+}

@@ -1,0 +1,57 @@
+//! How a delivery ended.
+
+use super::checkpoint::{Checkpoint, Problem};
+use super::parcel::PageKind;
+use crate::MessageId;
+use std::time::Duration;
+
+/// Ends a delivery before its input does. A call in flight is awaited, and what the chat shows stays.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Halt {
+    /// Someone asked for it to stop.
+    Cancelled,
+    /// It cannot go on.
+    Failed(Problem),
+}
+
+impl Halt {
+    pub(super) fn failed(reason: &str, message: impl Into<String>) -> Self {
+        Self::Failed(Problem::new(reason, message))
+    }
+}
+
+impl actix::Message for Halt {
+    type Result = ();
+}
+
+/// What a [`Courier`](crate::Courier) achieved. Only what the platform confirmed counts.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The messages that remain in the chat.
+    pub messages: Vec<MessageId>,
+    /// Whether the chat holds any of the reply.
+    pub shown: bool,
+    /// How many pieces may be missing or repeated, because the answer to a send never came.
+    pub uncertain: u32,
+    /// Why a piece was left out, if one was.
+    pub loss: Option<Problem>,
+    /// What ended the delivery early, if anything did.
+    pub halt: Option<Halt>,
+    /// How long it took until the chat showed something.
+    pub first_visible: Option<Duration>,
+}
+
+impl Report {
+    /// The report of a delivery that ends at this checkpoint.
+    pub fn at(mut checkpoint: Checkpoint, halt: Option<Halt>) -> Self {
+        checkpoint.count_doubt();
+        let Checkpoint { mut messages, retired, page, confirmed, uncertain, loss, .. } = checkpoint;
+        let shown = confirmed > 0
+            || retired.iter().any(|page| !page.spare)
+            || page.as_ref().is_some_and(|page| page.kind == PageKind::Answer);
+        messages.extend(retired.into_iter().map(|page| page.id).chain(page.map(|page| page.id)));
+        Self { messages, shown, uncertain, loss, halt, first_visible: None }
+    }
+}
