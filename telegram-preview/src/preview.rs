@@ -1,0 +1,255 @@
+//! Decides what the live page shows, and when.
+
+use crate::activity::{Activity, Recent};
+use crate::opening::Opening;
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+use tutur_channels::{Fitter, Frame, Parcel};
+use tutur_chunker::{ChunkConfig, ChunkMode, Chunker, Envelope, Packer};
+
+const FRAME_INTERVAL: Duration = Duration::from_secs(1);
+/// How soon new text is looked at again after a look that found nothing to show.
+const LOOK_INTERVAL: Duration = Duration::from_millis(100);
+
+/// What a preview shows while the reply is written.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub enum PreviewMode {
+    /// The latest text.
+    #[default]
+    Partial,
+    /// The text up to the last complete block of these bounds.
+    Block(ChunkConfig),
+    /// One status message with tool activity. The answer is sent afresh.
+    Progress,
+    /// Nothing: text is held until its message ends, then packed.
+    Off,
+}
+
+/// Text waiting for its draft block to complete.
+struct Draft {
+    chunker: Chunker,
+    held: String,
+    /// The source offset of `held`.
+    start: usize,
+}
+
+/// The preview's state machine. It has no clock and does no I/O.
+///
+/// Feed it with the `handle_*` methods. After each, and whenever [`deadline`](Self::deadline) passes, call
+/// [`poll_output`](Self::poll_output) until it gives `None`, and pass what it gives to a
+/// [`Courier`](tutur_channels::Courier): frames as barriers, and each finished page as a block.
+pub struct Preview {
+    mode: PreviewMode,
+    fitter: Fitter,
+    /// Holds the live page alone, so a frame costs the same however many pages are sealed.
+    packer: Packer,
+    draft: Option<Box<Draft>>,
+    recent: Recent,
+    output: VecDeque<Envelope<Parcel>>,
+    /// `None` once the page has had a frame.
+    opening: Option<Opening>,
+    last_frame: Option<Frame>,
+    next_frame: Option<Instant>,
+    changed: bool,
+    has_answer: bool,
+    /// How many line breaks the message's text ends with; `None` while it has none.
+    line_breaks: Option<usize>,
+    part_ended: bool,
+}
+
+impl Preview {
+    /// A preview whose pages are as large as `fitter` allows.
+    pub fn new(mode: PreviewMode, fitter: Fitter) -> Self {
+        let draft = |config| Box::new(Draft { chunker: Chunker::new(config), held: String::new(), start: 0 });
+        Self {
+            draft: if let PreviewMode::Block(config) = mode { Some(draft(config)) } else { None },
+            packer: fitter.packer(),
+            mode,
+            fitter,
+            recent: Recent::default(),
+            output: VecDeque::new(),
+            opening: Some(Opening::default()),
+            last_frame: None,
+            next_frame: None,
+            changed: false,
+            has_answer: false,
+            line_breaks: None,
+            part_ended: false,
+        }
+    }
+
+    /// With [`ChunkMode::Newline`], each paragraph is a page.
+    #[must_use]
+    pub fn with_chunk_mode(self, mode: ChunkMode) -> Self {
+        Self { packer: self.packer.with_mode(mode), ..self }
+    }
+
+    /// Gives no page for the source before `offset`, which an earlier process delivered. Call it before any text.
+    pub fn resume_at(&mut self, offset: usize) {
+        self.packer.resume_at(offset);
+    }
+
+    /// Takes the next envelope. A barrier finishes the page; one with media has it replaced instead.
+    pub fn handle(&mut self, envelope: Envelope<Parcel>, now: Instant) {
+        match envelope {
+            Envelope::Text(text) => self.handle_text(&text, now),
+            Envelope::Block(block) => {
+                self.handle_text(block.text(), now);
+                self.part_ended = true;
+            }
+            Envelope::TextEnd => self.part_ended = true,
+            Envelope::Discard => {
+                self.end_page(Packer::discard);
+                self.output.push_back(Envelope::Discard);
+            }
+            envelope => {
+                if matches!(envelope, Envelope::Barrier(Parcel::Media(_))) {
+                    self.output.push_back(Envelope::Barrier(Parcel::Replace));
+                }
+                self.end_page(|packer| drop(packer.flush()));
+                self.changed &= !matches!(envelope, Envelope::End);
+                self.output.push_back(envelope);
+            }
+        }
+    }
+
+    /// Takes more of the answer.
+    pub fn handle_text(&mut self, text: &str, now: Instant) {
+        if text.is_empty() {
+            return;
+        }
+        if std::mem::take(&mut self.part_ended)
+            && let Some(line_breaks) = self.line_breaks
+        {
+            self.add(&"\n\n"[line_breaks.min(2)..], now);
+            self.line_breaks = Some(2);
+        }
+        let trimmed = text.trim_end_matches(['\n', '\r']);
+        let earlier = if trimmed.is_empty() { self.line_breaks.unwrap_or(0) } else { 0 };
+        self.line_breaks = Some(earlier + text[trimmed.len()..].matches('\n').count());
+        self.add(text, now);
+    }
+
+    /// Takes reasoning or a tool call.
+    pub fn handle_activity(&mut self, activity: &Activity, now: Instant) {
+        match (activity, self.mode) {
+            (_, PreviewMode::Off) => {}
+            (Activity::Tool(name), PreviewMode::Progress) => {
+                self.recent.add_tool(name);
+                self.changed = true;
+                self.opening.iter_mut().for_each(|opening| opening.hurry(now));
+            }
+            (Activity::Reasoning(text), _) if !self.has_answer => {
+                self.recent.add_reasoning(text);
+                self.note_change(text, now);
+            }
+            _ => {}
+        }
+    }
+
+    /// The chat has just shown a frame, so the interval counts from now.
+    pub fn handle_shown(&mut self, now: Instant) {
+        self.next_frame = Some(now + FRAME_INTERVAL);
+    }
+
+    /// When the next frame is due, if there is anything new to show.
+    pub fn deadline(&self) -> Option<Instant> {
+        let opening = match &self.opening {
+            Some(opening) => Some(opening.due()?),
+            None => None,
+        };
+        opening.max(self.next_frame).filter(|_| self.changed)
+    }
+
+    /// The next envelope for the courier.
+    pub fn poll_output(&mut self, now: Instant) -> Option<Envelope<Parcel>> {
+        if self.output.is_empty() && self.deadline().is_some_and(|deadline| deadline <= now) {
+            self.make_frame(now);
+        }
+        self.output.pop_front()
+    }
+
+    fn add(&mut self, text: &str, now: Instant) {
+        let Some(draft) = &mut self.draft else { return self.add_to_page(text, now) };
+        draft.held.push_str(text);
+        draft.chunker.push(text);
+        if let Some(end) = std::iter::from_fn(|| draft.chunker.poll_block()).map(|block| block.source().end).last() {
+            let complete: String = draft.held.drain(..end - draft.start).collect();
+            draft.start = end;
+            self.add_to_page(&complete, now);
+        }
+    }
+
+    fn add_to_page(&mut self, text: &str, now: Instant) {
+        self.packer.push(text);
+        match self.mode {
+            PreviewMode::Off => {}
+            // Only a reply that takes a while needs a status.
+            PreviewMode::Progress if self.opening.is_some() => self.note_change("", now),
+            PreviewMode::Progress => {}
+            _ => {
+                self.has_answer = true;
+                self.note_change(text, now);
+            }
+        }
+    }
+
+    fn note_change(&mut self, text: &str, now: Instant) {
+        self.changed = true;
+        if let Some(opening) = &mut self.opening {
+            opening.count(text, now);
+        }
+    }
+
+    fn end_page(&mut self, end: impl FnOnce(&mut Packer)) {
+        if let Some(draft) = &mut self.draft {
+            let held = std::mem::take(&mut draft.held);
+            draft.start += held.len();
+            draft.chunker.discard();
+            self.packer.push(&held);
+        }
+        end(&mut self.packer);
+        self.seal_full_pages();
+        (self.line_breaks, self.has_answer) = (None, false);
+        if !matches!(self.mode, PreviewMode::Progress) {
+            self.recent.clear_reasoning();
+            (self.opening, self.last_frame, self.changed) = (Some(Opening::default()), None, false);
+        }
+    }
+
+    fn seal_full_pages(&mut self) {
+        while let Some(page) = self.packer.poll_fitting(|markdown| self.fitter.fits(markdown)) {
+            self.output.push_back(Envelope::Block(page));
+            self.last_frame = None;
+        }
+    }
+
+    fn make_frame(&mut self, now: Instant) {
+        self.changed = false;
+        let frame = match self.mode {
+            PreviewMode::Progress => Some(Frame::status(self.recent.status(self.fitter.limit()))),
+            _ if self.has_answer => {
+                self.seal_full_pages();
+                let pending = self.packer.pending();
+                let shown = match (&self.opening, self.mode) {
+                    (Some(opening), PreviewMode::Partial) => opening.whole_words(&pending),
+                    _ => &pending,
+                };
+                self.changed = !pending[shown.len()..].trim().is_empty();
+                Some(Frame::answer(shown))
+            }
+            _ => self.recent.reasoning(self.fitter.limit()).map(Frame::placeholder),
+        };
+        let is_news = |frame: &Frame| !frame.markdown().trim().is_empty() && self.last_frame.as_ref() != Some(frame);
+        let Some(frame) = frame.filter(is_news) else {
+            // Without the opening, a word that was held back gets its turn at the next look.
+            self.opening = self.opening.take().filter(|_| !self.changed);
+            self.next_frame = Some(now + LOOK_INTERVAL);
+            return;
+        };
+        (self.opening, self.next_frame) = (None, Some(now + FRAME_INTERVAL));
+        self.last_frame = Some(frame.clone());
+        self.output.push_back(Envelope::Barrier(Parcel::Frame(frame)));
+    }
+}
