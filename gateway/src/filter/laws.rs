@@ -1,27 +1,29 @@
 //! What must hold for any input. The property tests and the fuzz target share it.
 
-use super::sections::LOOKAHEAD_BYTES;
-use super::{Filter, Filtered};
+use crate::filter::{Filter, Filtered};
+
+/// A lookahead's worth of text, and the white space around the token.
+const MOST_HELD_BYTES: usize = 1024;
 
 /// In a script, these bytes stand for the calls other than `push`.
-pub(crate) const END_PART: char = '\u{1}';
-pub(crate) const END_MESSAGE: char = '\u{2}';
-pub(crate) const ABORT: char = '\u{3}';
+pub(super) const END_PART: char = '\u{1}';
+pub(super) const END_MESSAGE: char = '\u{2}';
+pub(super) const ABORT: char = '\u{3}';
 const CALLS: [char; 3] = [END_PART, END_MESSAGE, ABORT];
 
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) enum Run {
+pub(super) enum Run {
     Text(String),
     Reasoning(String),
     PartEnd,
 }
 
-pub(crate) fn default_filter() -> Filter {
+pub(super) fn default_filter() -> Filter {
     Filter::new("NO_REPLY", &["think".to_owned(), "thinking".to_owned()])
 }
 
 /// Plays the deltas and joins neighbouring output of one kind. It does not end the message.
-pub(crate) fn play<'a>(filter: &mut Filter, deltas: impl IntoIterator<Item = &'a str>) -> Vec<Run> {
+pub(super) fn play<'a>(filter: &mut Filter, deltas: impl IntoIterator<Item = &'a str>) -> Vec<Run> {
     let mut runs = Vec::new();
     let mut out = |filtered: Filtered<'_>| match (filtered, runs.last_mut()) {
         (Filtered::Text("") | Filtered::Reasoning(""), _) => panic!("empty output"),
@@ -45,7 +47,7 @@ pub(crate) fn play<'a>(filter: &mut Filter, deltas: impl IntoIterator<Item = &'a
 }
 
 /// Cuts `text` every `size` bytes, or at the next character boundary.
-pub(crate) fn slices(mut text: &str, size: usize) -> impl Iterator<Item = &str> {
+pub(super) fn slices(mut text: &str, size: usize) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let (delta, rest) = text.split_at(text.ceil_char_boundary(size));
         text = rest;
@@ -58,7 +60,7 @@ fn joined(runs: &[Run]) -> String {
 }
 
 /// Panics if a law fails for `script`, whole and in deltas of about `size` bytes.
-pub(crate) fn check(script: &str, size: usize) {
+pub(super) fn check(script: &str, size: usize) {
     let ended = format!("{script}{END_MESSAGE}");
     let whole = play(&mut default_filter(), [ended.as_str()]);
     for size in [1, size] {
@@ -70,7 +72,7 @@ pub(crate) fn check(script: &str, size: usize) {
     let mut filter = default_filter();
     let early = play(&mut filter, [text.as_str()]);
     let late = joined(&play(&mut filter, [END_MESSAGE.to_string().as_str()]));
-    assert!(late.len() <= 2 * LOOKAHEAD_BYTES, "{} bytes were held", late.len());
+    assert!(late.len() <= MOST_HELD_BYTES, "{} bytes were held", late.len());
     let output = joined(&early) + &late;
     if !text.contains("<think") {
         let expected = if text.trim() == "NO_REPLY" { "" } else { text.trim_start() };
