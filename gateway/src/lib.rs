@@ -6,5 +6,7 @@ pub mod cli;
 
 mod event;
 mod filter;
+mod format;
 
 pub use event::Event;
+pub use format::{DecodeError, DecodeErrorKind, Decoder, Format, MediaPaths, UnknownFormat};

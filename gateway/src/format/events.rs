@@ -1,0 +1,71 @@
+//! Tutur's own events, as JSON lines.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use tutur_channels::Media;
+
+use super::DecodeError;
+use super::media::{self, MediaRules};
+use super::payload::{Outcome, non_empty, parse};
+use crate::Event;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    TextDelta,
+    TextEnd,
+    MessageEnd,
+    ReasoningDelta,
+    ToolStart,
+    ToolSummary,
+    Media,
+    Error,
+}
+
+/// Flat, because serde reads a tagged enum through a copy of the whole line.
+#[derive(Deserialize)]
+#[serde(expecting = "a JSON object")]
+struct Line {
+    r#type: Kind,
+    text: Option<String>,
+    name: Option<String>,
+    message: Option<String>,
+    url: Option<String>,
+    path: Option<PathBuf>,
+    data: Option<String>,
+    caption: Option<String>,
+}
+
+fn required(value: Option<String>, field: &str) -> Result<String, DecodeError> {
+    value.ok_or_else(|| DecodeError::missing(field))
+}
+
+pub(super) fn read(data: &str, rules: &MediaRules, out: &mut impl FnMut(Event)) -> Result<Outcome, DecodeError> {
+    let line: Line = parse(data)?;
+    out(match line.r#type {
+        Kind::TextDelta => Event::TextDelta(required(line.text, "text")?),
+        Kind::TextEnd => Event::TextEnd,
+        Kind::MessageEnd => Event::MessageEnd,
+        Kind::ReasoningDelta => Event::ReasoningDelta(required(line.text, "text")?),
+        Kind::ToolStart => Event::ToolStart(required(line.name, "name")?),
+        Kind::ToolSummary => Event::ToolSummary(required(line.text, "text")?),
+        Kind::Media => Event::Media(attachment(line, rules)?),
+        Kind::Error => return Ok(Outcome::Failed(required(line.message, "message")?)),
+    });
+    Ok(Outcome::Continue)
+}
+
+fn attachment(line: Line, rules: &MediaRules) -> Result<Media, DecodeError> {
+    let name = non_empty(line.name);
+    let media = match (line.url, line.path, line.data) {
+        (Some(url), None, None) => media::link(url)?,
+        (None, Some(path), None) => rules.read(&path, name)?,
+        (None, None, Some(data)) => rules.decode(&data, required(name, "name")?)?,
+        _ => return Err(DecodeError::bad_input("a media event needs exactly one of `url`, `path` and `data`")),
+    };
+    Ok(match non_empty(line.caption) {
+        Some(caption) => media.with_caption(caption),
+        None => media,
+    })
+}
