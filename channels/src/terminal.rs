@@ -97,3 +97,35 @@ fn harmless(character: char) -> char {
         _ => character,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Address, Rendered};
+    use std::io::Read;
+
+    #[tokio::test]
+    async fn messages_are_separated_and_harmless() {
+        let (mut reader, writer) = io::pipe().unwrap();
+        let terminal = Terminal::with_writer(writer);
+        let address = Address::new("-");
+        let text = Rendered::new("a\x1b[2J\r\n\tb\r\u{9b}", 0);
+        let file = MediaSource::File { name: "x\n.png".into(), data: vec![0; 3].into() };
+        assert_eq!(terminal.send(Outgoing::new(&address, &text, "k")).await, Ok(Ack::message("1")));
+        let caption = Rendered::new("A pear", 0);
+        assert_eq!(terminal.send_media(&file, Outgoing::new(&address, &caption, "l")).await, Ok(Ack::message("2")));
+        drop(terminal);
+
+        let mut written = String::new();
+        reader.read_to_string(&mut written).unwrap();
+        assert_eq!(written, "a␛[2J\n\tb␍\u{FFFD}\n\n────────\n\n[attachment: x .png, 3 bytes]\nA pear\n");
+    }
+
+    #[tokio::test]
+    async fn a_closed_pipe_is_a_permanent_failure() {
+        let (_, writer) = io::pipe().unwrap();
+        let (address, text) = (Address::new("-"), Rendered::new("a", 1));
+        let failure = Terminal::with_writer(writer).send(Outgoing::new(&address, &text, "k")).await.unwrap_err();
+        assert_eq!(failure.kind(), &FailureKind::Permanent("refused"));
+    }
+}

@@ -47,6 +47,8 @@ fn mask_next(out: &mut String, before: &str, rest: &str, in_url: bool) -> usize 
     let first = rest.chars().next().unwrap_or_default();
     let run = || rest.len() - rest.trim_start_matches(first).len();
     let (len, hidden) = match first {
+        // A model that writes two backslashes means two: a network path, a pattern, a row of a matrix.
+        '\\' if rest.starts_with("\\\\") => (2, true),
         '\\' => (if rest[1..].starts_with(|next: char| next.is_ascii_punctuation()) { 2 } else { 1 }, false),
         '<' => autolink_len(rest).map_or((1, !before.ends_with("](")), |len| (len, false)),
         // A link reference definition would vanish.
@@ -76,9 +78,8 @@ fn hide_math(out: &mut String, math: &str) {
 
 fn write_delimiters(out: &mut String, previous: Option<char>, run: &str, next: Option<char>) {
     let neighbours = previous.zip(next).filter(|(previous, next)| !previous.is_whitespace() && !next.is_whitespace());
-    let is_product = |(left, right): (char, char)| {
-        (left.is_ascii_alphanumeric() || left == ')') && (right.is_ascii_alphanumeric() || right == '(')
-    };
+    let is_operand = |character: char| character.is_alphanumeric() && !is_cjk(character);
+    let is_product = |(left, right)| (is_operand(left) || left == ')') && (is_operand(right) || right == '(');
     if run == "~" || (run == "*" && neighbours.is_some_and(is_product)) {
         return run.chars().for_each(|character| push(out, character, true));
     }

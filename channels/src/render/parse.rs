@@ -266,7 +266,11 @@ impl Builder<'_> {
         if sole_label == Some("") {
             self.text(&target);
         } else if target.is_empty() || sole_label == Some(target.strip_prefix("mailto:").unwrap_or(&target)) {
-            // The label says it all.
+            // The label says it all, but a file's name must not be taken for a host.
+            if !target.is_empty() && !target.contains([':', '@']) {
+                self.inlines.truncate(label);
+                self.inlines.push(Inline::Code(target));
+            }
         } else if is_web_address(&target) {
             self.inlines[label - 1] = Inline::Open(Mark::Link(target));
             self.inlines.push(Inline::Close);
