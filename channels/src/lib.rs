@@ -1,6 +1,9 @@
 #![doc = include_str!("../README.md")]
 
 mod account;
+// What the adapters share is all in use only when all of them are built.
+#[cfg_attr(not(feature = "default"), allow(dead_code))]
+mod adapters;
 mod address;
 mod channel;
 mod courier;
@@ -10,6 +13,8 @@ mod fit;
 mod media;
 mod options;
 mod pace;
+#[cfg_attr(not(feature = "default"), allow(dead_code))]
+mod platform;
 mod profile;
 #[cfg(any(
     feature = "telegram",
@@ -21,6 +26,10 @@ mod profile;
 ))]
 mod render;
 mod terminal;
+#[cfg(feature = "simulator")]
+pub mod simulator;
+#[cfg_attr(not(feature = "default"), allow(dead_code, unused_imports))]
+mod transport;
 
 pub use account::{Account, AccountStats};
 pub use address::{Address, MessageId};
@@ -33,7 +42,9 @@ pub use fit::Fitter;
 pub use media::{Media, MediaSource};
 pub use options::{DeliveryOptions, OnUncertain, ReplyToMode};
 pub use pace::{Budget, CallKind, Scope};
+pub use platform::{CredentialKey, Credentials, Platform, platforms};
 pub use profile::{NativeStreaming, Profile};
 pub use terminal::Terminal;
+pub use transport::Transport;
 
 use dialect::Markdown;

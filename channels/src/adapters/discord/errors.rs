@@ -1,0 +1,42 @@
+//! What Discord's error codes mean.
+
+use crate::Failure;
+use crate::FailureKind::*;
+use crate::transport::{Answer, Api};
+
+pub(super) fn classify(api: &Api, answer: &Answer) -> Failure {
+    let body = &answer.json;
+    let (code, fields) = (body["code"].as_u64().unwrap_or_default(), &body["errors"]);
+    let mut detail = body["message"].as_str().unwrap_or_default().to_owned();
+    if fields.is_object() {
+        detail = format!("{detail} {fields}");
+    }
+    let wait = Answer::wait(body["retry_after"].as_f64()).or(answer.wait_in("retry-after"));
+    // A 429 that is not JSON is Cloudflare's, and holds for every call.
+    let global = body["global"] == true || answer.header("x-ratelimit-scope") == Some("global") || body.is_null();
+    let (kind, advice) = match (answer.status, code) {
+        (_, 30046) => (MessageGone, "an old message has been edited too often"),
+        (429, _) if global => (AccountLimited(wait), "too many calls"),
+        (429, _) | (_, 20016 | 20028) => (ChatLimited(wait), "too many calls to this channel, or it is in slow mode"),
+        (401, _) => (Permanent("unauthorized"), "token was refused; reset it under Bot in the Developer Portal"),
+        (413, _) | (_, 40005) => (Media, "the file is too large for this server"),
+        (_, 10008 | 50005) => (MessageGone, "the message is gone or is not the bot's"),
+        (_, 50006) => (Empty, "the text shows nothing"),
+        (_, 160002) => (QuoteMissing, "quoting needs the Read Message History permission"),
+        (_, 50035) if fields["message_reference"].is_object() => (QuoteMissing, "the quoted message is gone"),
+        (_, 50035) if fields["content"].is_object() => (TooLong, "the text is too long"),
+        (_, 10003 | 50035) if code == 10003 || fields["channel_id"].is_object() => {
+            (Permanent("chat_not_found"), "the channel was not found; give the id of a channel or thread, not a user")
+        }
+        (_, 50001) => (Permanent("forbidden"), "the bot cannot see this channel; invite it and allow View Channel"),
+        (_, 50013) => {
+            (Permanent("forbidden"), "the bot lacks a permission here, such as Send Messages or Attach Files")
+        }
+        (_, 50007 | 50278) => (Permanent("blocked"), "the user takes no direct messages from this bot"),
+        (_, 50083 | 160005) => (Permanent("thread_not_found"), "the thread is archived or locked; reopen it"),
+        (_, 40058) => (Permanent("refused"), "this is a forum; give the id of one of its posts"),
+        (_, 200000 | 240000) => (Permanent("refused"), "the server's moderation blocked the message"),
+        _ => return api.by_status(answer, &detail),
+    };
+    api.failure(kind, advice, &detail)
+}
