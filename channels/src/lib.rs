@@ -25,9 +25,9 @@ mod profile;
     feature = "matrix"
 ))]
 mod render;
-mod terminal;
 #[cfg(feature = "simulator")]
 pub mod simulator;
+mod terminal;
 #[cfg_attr(not(feature = "default"), allow(dead_code, unused_imports))]
 mod transport;
 

@@ -207,7 +207,9 @@ impl Simulator {
         let chunks = stream::try_unfold(self.clone(), move |simulator| async move {
             let from = simulator.world().feed.taken;
             let chunk = match simulator.wait_for_event(from, KEEP_ALIVE, connection).await? {
-                true => simulator.take_events().iter().map(|event| format!("event:receive\ndata:{event}\n\n")).collect(),
+                true => {
+                    simulator.take_events().iter().map(|event| format!("event:receive\ndata:{event}\n\n")).collect()
+                }
                 false => ":\n".to_owned(),
             };
             Ok(Some((chunk.into(), simulator)))

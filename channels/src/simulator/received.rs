@@ -24,7 +24,8 @@ pub(super) struct Received {
 
 impl Received {
     pub(super) fn new(method: Method, url: Url, headers: HeaderMap, body: Bytes, grace: Duration) -> Self {
-        let segments = url.path().split('/').skip(1).map(|s| percent_decode_str(s).decode_utf8_lossy().into()).collect();
+        let segments =
+            url.path().split('/').skip(1).map(|s| percent_decode_str(s).decode_utf8_lossy().into()).collect();
         let mut received = Self { method, url, body, params: Value::Null, file: None, grace, segments, headers };
         let content_type = received.header("content-type").to_owned();
         if received.is_json() {

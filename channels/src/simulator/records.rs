@@ -94,7 +94,7 @@ pub struct Call {
     pub source: String,
     /// The request's body; for an upload, its other fields as JSON.
     pub body: String,
-    /// Whether it turned markup off. Discord and WhatsApp have no such switch, and Signal's is having no styles.
+    /// Whether it turned markup off. Only Telegram and Slack have such a switch.
     pub plain: bool,
     /// Whether it pings someone.
     pub pings: bool,

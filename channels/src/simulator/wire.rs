@@ -72,7 +72,7 @@ impl Simulator {
         let (server, rules) = (self.0.server, self.rules());
         let mut call = action.record(self.started().elapsed(), request.body_text());
         let fault = if self.is_down() { Some(Fault::Refused) } else { self.faults().next(&call) };
-        let fault = fault.filter(|fault| *fault != Fault::Markup || (rules.refuses_markup && !action.plain));
+        let fault = fault.filter(|fault| *fault != Fault::Markup || (rules.may_refuse_markup)(action));
         if let Some(Fault::Delayed(time)) = fault {
             sleep(time).await;
         }

@@ -168,7 +168,7 @@ impl Api {
             // A gateway gave up on a server that may have finished; 520 and 524 are Cloudflare's words for it.
             502 | 504 | 520 | 524 => (Uncertain, "its gateway got no answer"),
             408 | 500.. => (Transient, "the service is failing for now"),
-            300..400 | 404 | 405 | 421 => (Permanent("refused"), wrong_root.as_str()),
+            300..=399 | 404 | 405 | 421 => (Permanent("refused"), wrong_root.as_str()),
             _ => (Permanent("refused"), "the call was refused"),
         };
         self.failure(kind, advice, &format!("HTTP {} {detail}", answer.status))

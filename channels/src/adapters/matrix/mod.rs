@@ -11,9 +11,8 @@ use serde_json::{Value, json};
 use std::{sync::Arc, time::Duration};
 use tokio::sync::OnceCell;
 
-/// An event holds 65,536 bytes. The rest is left for ids, hashes, signatures and an edit's fallback.
-const TEXT_LIMIT: usize = 60_000;
-const EDIT_FALLBACK_CHARS: usize = 200;
+/// An event holds 65,536 bytes, and an edit holds its text twice. The dialect checks the bytes.
+const TEXT_LIMIT: usize = 30_000;
 const TYPING: Duration = seconds(30);
 
 pub(super) const PLATFORM: Platform = Platform {
@@ -136,15 +135,9 @@ impl Channel for Matrix {
     }
 
     async fn edit(&self, id: &MessageId, message: Outgoing<'_>) -> Outcome {
-        let text = plain_text(message.content);
-        // Only clients that know no edits show this, and the whole text again would not fit the event.
-        let fallback = match text.char_indices().nth(EDIT_FALLBACK_CHARS) {
-            Some((end, _)) => format!("* {}…", &text[..end]),
-            None => format!("* {text}"),
-        };
         let edit = json!({
             "msgtype": "m.notice",
-            "body": fallback,
+            "body": format!("* {}", plain_text(message.content)),
             "m.mentions": {},
             "m.new_content": content(message.content),
             "m.relates_to": { "rel_type": "m.replace", "event_id": id },
@@ -182,7 +175,7 @@ fn plain_text(rendered: &Rendered) -> &str {
 /// A notice is a bot's kind of message: other bots never answer it. Without `m.mentions`, names in `body` ping.
 fn content(rendered: &Rendered) -> Value {
     let mut content = json!({ "msgtype": "m.notice", "body": plain_text(rendered), "m.mentions": {} });
-    if !rendered.plain {
+    if rendered.fallback.is_some() {
         content["format"] = json!("org.matrix.custom.html");
         content["formatted_body"] = json!(rendered.text);
     }

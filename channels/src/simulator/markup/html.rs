@@ -82,7 +82,11 @@ impl<'a> Reader<'a> {
             _ if !self.lays_out || self.shown.text.len() == self.marker_end => 0,
             "li" | "tr" | "div" => 1,
             "p" | "pre" | "blockquote" | "ul" | "ol" | "table" | "hr" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => {
-                if self.inside("li") { 1 } else { 2 }
+                if self.inside("li") {
+                    1
+                } else {
+                    2
+                }
             }
             _ => 0,
         };

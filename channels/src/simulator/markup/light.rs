@@ -30,7 +30,13 @@ pub(in crate::simulator) const DISCORD: Flavour = Flavour {
     slack: false,
 };
 pub(in crate::simulator) const MARKDOWN: Flavour = Flavour {
-    markers: &[("**", Style::Bold), ("__", Style::Bold), ("~~", Style::Strike), ("*", Style::Italic), ("_", Style::Italic)],
+    markers: &[
+        ("**", Style::Bold),
+        ("__", Style::Bold),
+        ("~~", Style::Strike),
+        ("*", Style::Italic),
+        ("_", Style::Italic),
+    ],
     markdown: true,
     slack: false,
 };
@@ -88,7 +94,11 @@ impl Flavour {
             };
             self.push(&source[done..at], shown);
             let start = shown.text.len();
-            if found.nests { self.parse(&found.inner, depth + 1, shown) } else { self.push(&found.inner, shown) }
+            if found.nests {
+                self.parse(&found.inner, depth + 1, shown)
+            } else {
+                self.push(&found.inner, shown)
+            }
             if let Some(style) = found.style {
                 shown.style(start, style);
             }
@@ -137,7 +147,8 @@ impl Flavour {
             [b'[', ..] if self.markdown => {
                 let end = 1 + self.closer(&text[1..], "](")?;
                 let target = &text[end + 2..];
-                let target = &target[..if target.starts_with('<') { target.find(">)")? + 1 } else { target.find(')')? }];
+                let target =
+                    &target[..if target.starts_with('<') { target.find(">)")? + 1 } else { target.find(')')? }];
                 let url = target.trim_matches(['<', '>']);
                 let whole = is_url(url) && !text[1..end].contains('\n');
                 Found::nesting(end + target.len() + 3, &text[1..end], link(url)).filter(|_| whole)
@@ -161,7 +172,8 @@ impl Flavour {
         let (marker, style) = self.markers.iter().find(|(marker, _)| text.starts_with(marker))?;
         let rest = &text[marker.len()..];
         // Discord's patterns know only ASCII word characters.
-        let in_word = |c: char| if self.markdown { *marker == "_" && c.is_ascii_alphanumeric() } else { c.is_alphanumeric() };
+        let in_word =
+            |c: char| if self.markdown { *marker == "_" && c.is_ascii_alphanumeric() } else { c.is_alphanumeric() };
         if before.is_some_and(in_word) || rest.starts_with(char::is_whitespace) || rest.starts_with(marker) {
             return None;
         }

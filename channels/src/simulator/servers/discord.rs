@@ -89,7 +89,8 @@ impl Server for Discord {
 
     fn confirm(&self, action: &Action, done: &Done, world: &mut World) -> Reply {
         let channel = action.message.thread.as_ref().unwrap_or(&action.chat);
-        let message = json!({ "id": done.id, "channel_id": channel, "content": action.message.source, "author": bot() });
+        let message =
+            json!({ "id": done.id, "channel_id": channel, "content": action.message.source, "author": bot() });
         let mut answer = if matches!(action.kind, Send | Edit) { reply(200, &message) } else { reply(204, "") };
         if action.kind == Send && world.feed.sessions > 0 {
             world.feed.events.push(message);

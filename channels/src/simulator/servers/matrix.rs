@@ -59,9 +59,12 @@ impl Server for Matrix {
                     Route::Poll { from, wait: Duration::from_millis(wait) }
                 }
             },
-            ("POST", ["media", "v3", "upload"]) if request.body.len() > MAX_UPLOAD_BYTES => Route::Refuse(Refusal::TooLong),
+            ("POST", ["media", "v3", "upload"]) if request.body.len() > MAX_UPLOAD_BYTES => {
+                Route::Refuse(Refusal::TooLong)
+            }
             ("POST", ["media", "v3", "upload"]) => {
-                let file = Attachment { name: request.query("filename").unwrap_or_default(), size: Some(request.body.len()) };
+                let file =
+                    Attachment { name: request.query("filename").unwrap_or_default(), size: Some(request.body.len()) };
                 ok(json!({ "content_uri": world.upload("mxc://sim.invalid/", file) }))
             }
             _ => Route::Refuse(Refusal::NoSuchMethod),
@@ -130,7 +133,8 @@ impl Server for Matrix {
 
 pub(in crate::simulator) fn invite(world: &mut World, room: &str, sender: &str) {
     let content = json!({ "membership": "invite" });
-    let event = json!({ "type": "m.room.member", "room_id": room, "sender": sender, "state_key": BOT, "content": content });
+    let event =
+        json!({ "type": "m.room.member", "room_id": room, "sender": sender, "state_key": BOT, "content": content });
     world.feed.events.push(event);
     world.feed.invites.insert(room.to_owned());
 }
@@ -145,7 +149,8 @@ fn in_room(method: &str, room: &str, path: &[&str], body: &Value, world: &mut Wo
             write(&mut action, body, world);
         }
         ("PUT", ["redact", event, transaction]) => {
-            (action.kind, action.message.id, action.key) = (Delete, (*event).to_owned(), Some((*transaction).to_owned()));
+            (action.kind, action.message.id, action.key) =
+                (Delete, (*event).to_owned(), Some((*transaction).to_owned()));
         }
         ("PUT", ["typing", user]) => {
             action.require(*user == BOT, Refusal::Blocked);
@@ -163,7 +168,9 @@ fn in_room(method: &str, room: &str, path: &[&str], body: &Value, world: &mut Wo
             let chat = world.chat(room);
             return match chat.find(event).map(|message| json!({ "body": message.text })) {
                 Ok(content) => ok(json!({ "sender": BOT, "content": content })),
-                _ if chat.deleted.contains(*event) => ok(json!({ "content": {}, "unsigned": { "redacted_because": {} } })),
+                _ if chat.deleted.contains(*event) => {
+                    ok(json!({ "content": {}, "unsigned": { "redacted_because": {} } }))
+                }
                 Err(gone) => Route::Refuse(gone),
             };
         }
@@ -196,9 +203,9 @@ fn write(action: &mut Action, event: &Value, world: &World) {
     }
     let html = content["formatted_body"].as_str().filter(|_| content["format"] == "org.matrix.custom.html");
     // A file's body is a caption only if it is not the file's name.
-    let named = action.message.attachment.is_some() && content.get("filename").is_none_or(|name| *name == content["body"]);
+    let named =
+        action.message.attachment.is_some() && content.get("filename").is_none_or(|name| *name == content["body"]);
     let body = if named { "" } else { text(&content["body"]) };
-    action.plain = html.is_none() && !named;
     action.show(html.unwrap_or(body), html.map_or_else(|| Ok(Shown::plain(body)), matrix_html));
     action.size = action.message.text.chars().count();
     action.message.link_preview = true;

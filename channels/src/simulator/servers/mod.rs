@@ -65,7 +65,10 @@ pub(super) enum Route {
     /// The answer to a call that shows nothing in any chat.
     Reply(Reply),
     Refuse(Refusal),
-    Poll { from: usize, wait: Duration },
+    Poll {
+        from: usize,
+        wait: Duration,
+    },
     /// Server-sent events.
     Events,
 }
@@ -104,7 +107,7 @@ pub(super) struct Rules {
     /// For how long a nonce or transaction id is known.
     pub(super) keys_last: Duration,
     pub(super) names_waits: bool,
-    pub(super) refuses_markup: bool,
+    pub(super) may_refuse_markup: fn(&Action) -> bool,
     pub(super) refuses_unchanged: bool,
     /// An edit of a deleted message succeeds, and shows nothing.
     pub(super) edits_deleted: bool,
@@ -128,7 +131,7 @@ const USUAL: Rules = Rules {
     sending_ends_typing: true,
     keys_last: Duration::ZERO,
     names_waits: true,
-    refuses_markup: false,
+    may_refuse_markup: |_| false,
     refuses_unchanged: false,
     edits_deleted: false,
 };

@@ -21,7 +21,7 @@ const RULES: Rules = Rules {
     // In bytes. The daemon would move a longer text to an attachment; here it is an error, so that it is noticed.
     text_limit: 2000,
     typing_lasts: Duration::from_secs(15),
-    refuses_markup: true,
+    may_refuse_markup: |action| !action.message.spans.is_empty(),
     ..USUAL
 };
 
@@ -90,7 +90,9 @@ impl Server for Signal {
             Refusal::Blocked => return failed(-4, json!({ "type": "IDENTITY_FAILURE" })),
             Refusal::ChatNotFound => return failed(-1, json!({ "type": "UNREGISTERED_FAILURE" })),
             // The daemon does not know what the other side still has.
-            Refusal::MessageGone => return rpc("result", json!({ "timestamp": 0, "results": [{ "type": "SUCCESS" }] })),
+            Refusal::MessageGone => {
+                return rpc("result", json!({ "timestamp": 0, "results": [{ "type": "SUCCESS" }] }));
+            }
             Refusal::Unauthorized => (-32602, "Specified account does not exist"),
             Refusal::TooLong => (-1, "Message is too long"),
             Refusal::Empty => (-1, "Sending empty message is not allowed, either a message or an attachment is needed"),
@@ -129,7 +131,6 @@ fn write(action: &mut Action, params: &Value) {
     let styles = params["textStyle"].as_array().map_or(&[][..], Vec::as_slice);
     let spans: Option<_> = styles.iter().map(|style| span(source, text(style))).collect();
     action.show(source, spans.map(|spans| Shown { text: source.to_owned(), spans }).ok_or("bad range".to_owned()));
-    action.plain = styles.is_empty() && !source.is_empty();
     action.size = source.len();
     action.message.pings = params["mention"].is_array();
     action.message.quote = id(&params["quoteTimestamp"]);

@@ -81,7 +81,9 @@ impl Server for Slack {
             ["auth.test"] => {
                 return Route::Reply(ok(json!({ "user": "tutur_sim_bot", "user_id": BOT_USER, "team_id": TEAM })));
             }
-            ["apps.connections.open"] => return Route::Reply(ok(json!({ "url": request.link("ws", "link?ticket=1") }))),
+            ["apps.connections.open"] => {
+                return Route::Reply(ok(json!({ "url": request.link("ws", "link?ticket=1") })));
+            }
             _ => return Route::Refuse(Refusal::NoSuchMethod),
         };
         let mut action = aim(kind, text(&params[channel]), params);
@@ -193,7 +195,8 @@ fn write(action: &mut Action, params: &Value) {
     // An update links names unless told not to.
     let links_names = params["link_names"] == true || (action.kind == Edit && params["parse"] != "none");
     action.message.pings = pings_on_slack(source) || (links_names && source.contains('@'));
-    action.message.link_preview = action.kind == Send && (params["unfurl_links"] != false || params["unfurl_media"] != false);
+    action.message.link_preview =
+        action.kind == Send && (params["unfurl_links"] != false || params["unfurl_media"] != false);
 }
 
 /// An event that is not acknowledged comes again on the next connection.

@@ -33,7 +33,7 @@ const RULES: Rules = Rules {
         Limit::window(Scope::Chat, &[Typing, Draft], 40, 30),
     ],
     typing_lasts: Duration::from_secs(5),
-    refuses_markup: true,
+    may_refuse_markup: |action| !action.plain && !action.message.source.is_empty(),
     refuses_unchanged: true,
     ..USUAL
 };
@@ -114,7 +114,8 @@ impl Server for Telegram {
                 let wait = whole_seconds(*wait);
                 let description = format!("Too Many Requests: retry after {wait}");
                 let parameters = json!({ "retry_after": wait });
-                let body = json!({ "ok": false, "error_code": 429, "description": description, "parameters": parameters });
+                let body =
+                    json!({ "ok": false, "error_code": 429, "description": description, "parameters": parameters });
                 return reply(429, body);
             }
             Refusal::Unauthorized => (401, "Unauthorized".to_owned()),
@@ -219,7 +220,8 @@ fn write(action: &mut Action, params: &Value, source: &str) {
     action.show(source, if action.plain { Ok(Shown::plain(cleaned).trimmed()) } else { telegram_html(&cleaned) });
     let message = &mut action.message;
     message.spans.truncate(MAX_ENTITIES);
-    let urls = message.spans.iter().filter_map(|span| if let Style::Link(url) = &span.style { Some(url) } else { None });
+    let urls =
+        message.spans.iter().filter_map(|span| if let Style::Link(url) = &span.style { Some(url) } else { None });
     let url_bytes: usize = urls.clone().map(String::len).sum();
     message.pings = urls.into_iter().any(|url| url.starts_with("tg://user")) || names_someone(message);
     action.size = message.text.chars().count();

@@ -87,7 +87,8 @@ impl Server for WhatsApp {
     fn said(&self, said: &Said, id: &str) -> Vec<Value> {
         let (contact, from) = if is_digits(&said.chat) { ("wa_id", Some(&said.chat)) } else { ("user_id", None) };
         let context = said.reply_to.as_ref().map(|id| json!({ "id": id }));
-        let message = json!({ "id": id, "from": from, "type": "text", "text": { "body": said.text }, "context": context });
+        let message =
+            json!({ "id": id, "from": from, "type": "text", "text": { "body": said.text }, "context": context });
         let mut value = match said.is_bot {
             true => json!({ "statuses": [{ "id": id, "status": "delivered", "recipient_id": said.chat }] }),
             false => json!({ "contacts": [{ contact: said.chat }], "messages": [message] }),
@@ -100,7 +101,8 @@ impl Server for WhatsApp {
 fn message(params: &Value, world: &World) -> Action {
     let (number, user) = (params["to"].as_str(), text(&params["recipient"]));
     let mut action = Action::new(Send, number.unwrap_or(user));
-    action.require(number.map_or(user.contains('.'), |to| is_digits(to.trim_start_matches('+'))), Refusal::ChatNotFound);
+    action
+        .require(number.map_or(user.contains('.'), |to| is_digits(to.trim_start_matches('+'))), Refusal::ChatNotFound);
     let kind = text(&params["type"]);
     let content = &params[kind];
     if kind != "text" {
