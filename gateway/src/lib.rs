@@ -3,6 +3,9 @@
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+mod config;
+
+pub use config::{Config, ConfigError, Overrides};
 
 mod event;
 mod filter;

@@ -43,3 +43,9 @@ impl CommandError {
         ExitCode::from(status)
     }
 }
+
+impl From<crate::ConfigError> for CommandError {
+    fn from(error: crate::ConfigError) -> Self {
+        Self::usage(error)
+    }
+}

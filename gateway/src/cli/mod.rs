@@ -2,6 +2,7 @@
 //! an async runtime only if it needs one.
 
 mod completions;
+mod config;
 mod error;
 mod logging;
 mod output;
@@ -24,6 +25,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Check, explain or import a config
+    Config(config::Args),
     /// Print a shell's completion script
     Completions(completions::Args),
 }
@@ -31,6 +34,7 @@ enum Command {
 impl Command {
     fn run(self) -> CommandResult {
         match self {
+            Self::Config(args) => config::run(args),
             Self::Completions(args) => completions::run(args),
         }
     }
@@ -43,12 +47,18 @@ impl Command {
 
 /// The `--config` argument, for `#[command(flatten)]`.
 #[derive(clap::Args)]
-#[allow(dead_code)]
 struct ConfigArg {
     /// The config file [default: $TUTUR_CONFIG, else tutur.{json5,json,toml,yaml} in the current folder,
     /// then in the user's config folder]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+}
+
+impl ConfigArg {
+    /// The config, whose wrong keys and values are reported together with the rest when it is validated.
+    fn load(&self) -> Result<crate::Config, crate::ConfigError> {
+        crate::Config::read(self.config.as_deref())
+    }
 }
 
 /// Runs the program with the process's arguments.
