@@ -75,6 +75,10 @@ impl Checker<'_> {
             if value.is_null() && !matches!(shape, Shape::Any) {
                 continue;
             }
+            if field.is_none() && !object.fields.is_empty() && !value.is_object() && stray::is_known(key) {
+                self.problems.add(at, stray::explain(key, object));
+                continue;
+            }
             let value = self.value(shape, value, &at);
             // A misspelt channel passes for an embedder's own, whose keys are fewer. Its name is what is wrong.
             let misspelt = field.is_none() && self.problems.any_under(&at);

@@ -42,6 +42,9 @@ const ACCOUNT: &[Level] = &[Level::Channel, Level::Account];
 /// The range of `humanDelay`'s natural mode, in milliseconds.
 pub(super) const NATURAL_DELAY: (u64, u64) = (800, 2500);
 
+/// The delay stage takes no pause longer than a day.
+const PAUSE: Shape = Shape::Number { min: 0, max: 86_400_000 };
+
 pub(super) struct Spec {
     pub(super) path: &'static str,
     pub(super) levels: &'static [Level],
@@ -91,8 +94,8 @@ keys! { |profile|
     Delay "humanDelay", ALL, Shape::group(false), (), "The pause before each block after the first.";
     DelayMode "humanDelay.mode", ALL, words::<DelayMode>(), "off",
         "No pause, 800 to 2500 ms, or minMs to maxMs.";
-    DelayMin "humanDelay.minMs", ALL, Shape::at_least(0), NATURAL_DELAY.0, "The shortest custom pause.";
-    DelayMax "humanDelay.maxMs", ALL, Shape::at_least(0), NATURAL_DELAY.1, "The longest custom pause.";
+    DelayMin "humanDelay.minMs", ALL, PAUSE, NATURAL_DELAY.0, "The shortest custom pause.";
+    DelayMax "humanDelay.maxMs", ALL, PAUSE, NATURAL_DELAY.1, "The longest custom pause.";
     ChunkMode "chunkMode", ALL, words::<ChunkMode>(), "length",
         "Whether every blank line outside code also ends a message.";
     StreamMode "streamMode", SPECIFIC, words::<StreamMode>(), if profile.streams_by_default { "partial" } else { "off" },

@@ -27,6 +27,8 @@ mod settings;
 mod shape;
 mod source;
 mod stray;
+#[cfg(all(test, feature = "cli"))]
+mod tests;
 mod tree;
 mod validated;
 mod variables;

@@ -1,5 +1,5 @@
-//! A pass over JSON5 for what its parser lets by: a repeated key, of which the first would be lost unseen, and
-//! nesting that would overflow the stack.
+//! A pass over JSON5 for what its parser lets by: a repeated key, of which the first would be lost unseen,
+//! numbers that JSON cannot hold, and nesting that would overflow the stack.
 
 use super::error::KeyPath;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
@@ -39,7 +39,11 @@ impl<'de> Visitor<'de> for Outline {
         f.write_str("a value")
     }
 
-    accept!(visit_unit(), visit_bool(bool), visit_i64(i64), visit_f64(f64), visit_str(&str));
+    accept!(visit_unit(), visit_bool(bool), visit_i64(i64), visit_str(&str));
+
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<(), E> {
+        if number.is_finite() { Ok(()) } else { Err(E::custom("a number must be finite")) }
+    }
 
     fn visit_u64<E: de::Error>(self, number: u64) -> Result<(), E> {
         self.visit_u128(number.into())

@@ -8,6 +8,11 @@ use super::{
     shape::{Object, Shape},
 };
 
+/// Whether a key of this name belongs anywhere in a config.
+pub(super) fn is_known(key: &str) -> bool {
+    !homes(layout::root(), key).is_empty()
+}
+
 pub(super) fn explain(key: &str, here: &Object) -> String {
     if ["streaming", "entries", "$include"].contains(&key) {
         return "this is OpenClaw's form; `tutur config import` converts such a file".into();
