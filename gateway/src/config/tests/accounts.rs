@@ -23,7 +23,8 @@ fn an_account_inherits_where_calls_go_but_never_who_makes_them() {
     assert_eq!(names(&config), ["slack/default", "slack/eu.Ops", "terminal/default"]);
     assert_eq!(of(None).unwrap(), credentials(&[("botToken", "1:hush"), ("appToken", "app"), root]));
     assert_eq!(of(Some("eu.Ops")).unwrap(), credentials(&[("botToken", "own"), root]));
-    let idle = "slack account `idle` has no credentials, and inherits none; set `botToken` under channels.slack.accounts.idle";
+    let idle =
+        "slack account `idle` has no credentials, and inherits none; set `botToken` under channels.slack.accounts.idle";
     assert_eq!(of(Some("idle")).unwrap_err().to_string(), idle);
     assert_eq!(config.warnings().collect::<Vec<_>>(), [idle]);
 }
@@ -77,7 +78,8 @@ fn choosing_an_account() {
 fn an_embedders_channel_layers_the_same_way() {
     let mut profile = Profile::default();
     (profile.edits, profile.text_limit) = (true, 500);
-    let written = Config::from_json5("{ channels: { pager: { streamMode: 'partial' }, discord: { token: 't' } } }").unwrap();
+    let written =
+        Config::from_json5("{ channels: { pager: { streamMode: 'partial' }, discord: { token: 't' } } }").unwrap();
     let config = written.clone().validate(&[("pager".into(), profile.clone()), ("discord".into(), profile)]).unwrap();
     let settings = config.resolve("pager", None, None, None).unwrap();
     assert_eq!((settings.path, settings.text_chunk_limit), (DeliveryPath::Preview, 500));
@@ -90,7 +92,9 @@ fn an_embedders_channel_layers_the_same_way() {
 #[test]
 fn rate_limits_merge_over_the_platforms_pace() {
     let budgets = |channel: &str, account: &str| {
-        let text = format!("{{ channels: {{ telegram: {{ accounts: {{ x: {{ botToken: 't', {account} }} }}, {channel} }} }} }}");
+        let text = format!(
+            "{{ channels: {{ telegram: {{ accounts: {{ x: {{ botToken: 't', {account} }} }}, {channel} }} }} }}"
+        );
         config(&text).account("telegram", None).unwrap().budgets.clone()
     };
     let published = budgets("", "");
@@ -103,7 +107,8 @@ fn rate_limits_merge_over_the_platforms_pace() {
     assert_eq!(budgets("rateLimit: 'off'", ""), []);
     assert_eq!(budgets("rateLimit: 'off'", "rateLimit: {}"), published);
 
-    let changed = budgets("rateLimit: { chat: { perMs: 3000 }, group: { calls: 5 } }", "rateLimit: { chat: { calls: 2 } }");
+    let changed =
+        budgets("rateLimit: { chat: { perMs: 3000 }, group: { calls: 5 } }", "rateLimit: { chat: { calls: 2 } }");
     assert_eq!(sends_in(&changed, Scope::Chat), [(2, seconds(3))]);
     assert_eq!(sends_in(&changed, Scope::Group), [(5, seconds(60))]);
     assert_eq!(sends_in(&changed, Scope::Account), [(30, seconds(1))]);

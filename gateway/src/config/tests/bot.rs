@@ -21,14 +21,17 @@ fn the_gateways_defaults() {
     assert_eq!(gateway.listen.to_string(), "127.0.0.1:8787");
     assert!(gateway.token.is_none() && gateway.media_roots.is_empty());
     let (idle, expiry) = (Duration::from_secs(600), Duration::from_secs(3600));
-    assert_eq!(gateway.limits, Limits {
-        reply_bytes: 4_194_304,
-        media_bytes: 52_428_800,
-        open_replies: 20_000,
-        buffered_bytes: 536_870_912,
-        idle,
-        expiry
-    });
+    assert_eq!(
+        gateway.limits,
+        Limits {
+            reply_bytes: 4_194_304,
+            media_bytes: 52_428_800,
+            open_replies: 20_000,
+            buffered_bytes: 536_870_912,
+            idle,
+            expiry
+        }
+    );
 }
 
 #[test]
@@ -46,7 +49,10 @@ fn the_gateways_keys_with_paths_relative_to_the_file() {
     assert_eq!(gateway.state_dir, folder.path().join("state"));
     assert_eq!(gateway.media_roots, [folder.path().join("out"), dirs::home_dir().unwrap().join("pictures")]);
     let (idle, expiry) = (Duration::from_millis(5), Duration::from_millis(6));
-    assert_eq!(gateway.limits, Limits { reply_bytes: 1, media_bytes: 2, open_replies: 3, buffered_bytes: 4, idle, expiry });
+    assert_eq!(
+        gateway.limits,
+        Limits { reply_bytes: 1, media_bytes: 2, open_replies: 3, buffered_bytes: 4, idle, expiry }
+    );
 }
 
 #[test]
@@ -56,7 +62,8 @@ fn only_loopback_may_go_without_a_token() {
     }
     assert!(error("{ gateway: { listen: '0.0.0.0:1' } }").starts_with("t.json5: gateway.listen: other machines can"));
     assert!(error("{ gateway: { listen: '0.0.0.0:1', token: '${BLANK}' } }").ends_with("but it is empty"));
-    let listen_on = |text: &str, argument| config(text).gateway().listen_on(argument).map_err(|error| error.to_string());
+    let listen_on =
+        |text: &str, argument| config(text).gateway().listen_on(argument).map_err(|error| error.to_string());
     assert_eq!(listen_on("{}", None).unwrap().port(), 8787);
     assert_eq!(listen_on("{ gateway: { token: 't' } }", Some("0.0.0.0:9")).unwrap().port(), 9);
     assert!(listen_on("{}", Some("0.0.0.0:9")).unwrap_err().contains("`gateway.token` is required"));
@@ -99,7 +106,10 @@ fn a_binding_must_lead_somewhere() {
         (good.replace('7', "'plain'"), "[0].agentId: agent `plain` cannot answer; give it a `backend`"),
         (good.replace("discord", "slak"), "[0].match.channel: unknown channel `slak`; did you mean `slack`?"),
         (good.replace("discord", "slack"), "[0].match.channel: slack has no account; add botToken"),
-        (good.replace("' }", "', accountId: 'c' }"), "[0].match.accountId: discord has no account `c`; use `default` or `b`"),
+        (
+            good.replace("' }", "', accountId: 'c' }"),
+            "[0].match.accountId: discord has no account `c`; use `default` or `b`",
+        ),
         (format!("{good}, {good}"), "[1].match: an earlier binding matches just the same"),
         ("{ agentId: 7 }".into(), "[0]: needs `match`"),
     ] {

@@ -5,7 +5,10 @@ use super::{config, error};
 fn each_mistake_gets_the_key_and_the_fix() {
     let lines = include_str!("errors.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
     let lines: Vec<&str> = lines.collect();
-    let wrong = lines.chunks(2).map(|case| (case, error(case[0]))).filter(|(case, got)| *got != format!("t.json5: {}", case[1]));
+    let wrong = lines
+        .chunks(2)
+        .map(|case| (case, error(case[0])))
+        .filter(|(case, got)| *got != format!("t.json5: {}", case[1]));
     let wrong: Vec<_> = wrong.map(|(case, got)| format!("{}\n{got}", case[0])).collect();
     assert!(lines.len() > 40 && wrong.is_empty(), "{}", wrong.join("\n\n"));
 }
@@ -18,14 +21,17 @@ fn all_problems_are_reported_at_once_and_none_twice() {
            bindings: [{ agentId: 'a', match: { channel: 'telegram' } }], gateway: { listen: '0.0.0.0:1' } }",
     );
     let keys: Vec<_> = error.lines().map(|line| line.trim().split(':').next().unwrap()).collect();
-    assert_eq!(keys, [
-        "t.json5",
-        "agents.list[0].backend.api",
-        "channels.telegram.botToken",
-        "channels.whatsapp.streamMode",
-        "channels.irc",
-        "gateway.listen"
-    ]);
+    assert_eq!(
+        keys,
+        [
+            "t.json5",
+            "agents.list[0].backend.api",
+            "channels.telegram.botToken",
+            "channels.whatsapp.streamMode",
+            "channels.irc",
+            "gateway.listen"
+        ]
+    );
 }
 
 #[test]

@@ -124,12 +124,15 @@ fn the_strongest_layer_wins() {
 
 #[test]
 fn objects_merge_field_by_field() {
-    let chunk = layered("telegram", [
-        "blockStreamingChunk: { minChars: 10, maxChars: 20 }",
-        "blockStreamingChunk: { breakPreference: 'newline' }",
-        "",
-        "blockStreamingChunk: { maxChars: 50 }",
-    ])
+    let chunk = layered(
+        "telegram",
+        [
+            "blockStreamingChunk: { minChars: 10, maxChars: 20 }",
+            "blockStreamingChunk: { breakPreference: 'newline' }",
+            "",
+            "blockStreamingChunk: { maxChars: 50 }",
+        ],
+    )
     .chunk;
     assert_eq!(chunk.chunk_config(), ChunkConfig::new(10, 50).unwrap().with_break_preference(BreakPreference::Newline));
 }
@@ -191,7 +194,8 @@ fn other_spellings_of_a_value_read_the_same() {
 
 #[test]
 fn every_built_in_value_has_its_keys_shape() {
-    for (key, platform) in Key::ALL.into_iter().flat_map(|key| platforms().iter().map(move |platform| (key, platform))) {
+    for (key, platform) in Key::ALL.into_iter().flat_map(|key| platforms().iter().map(move |platform| (key, platform)))
+    {
         let (spec, value) = (key.spec(), (key.spec().built_in)(&platform.profile()));
         assert!(!spec.levels.contains(&Level::BuiltIn));
         if !value.is_null() && !matches!(spec.shape, Shape::Object(_) | Shape::List(_)) {

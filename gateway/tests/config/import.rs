@@ -1,0 +1,128 @@
+use crate::{Home, Run, fixture};
+use serde_json::{Value, json};
+
+/// The converted config and the notes, once `check` has accepted it.
+fn checked(home: &Home, run: Run) -> (Value, String) {
+    let notes = run.stderr.clone();
+    let text = run.success();
+    home.write("tutur.json5", &text);
+    home.run("config check").success();
+    assert!(!notes.contains("hush"), "{notes}");
+    (json5::from_str(&text).unwrap(), notes)
+}
+
+fn import(text: &str) -> (Value, String) {
+    let home = Home::with("openclaw.json", text);
+    checked(&home, home.run("config import openclaw.json"))
+}
+
+#[test]
+fn a_config_with_includes_and_both_spellings() {
+    let home = Home::new();
+    let (ours, notes) = checked(&home, Run::of(home.command("config import").arg(fixture("openclaw/openclaw.json"))));
+    let backend = json!({ "api": "openai", "url": "http://127.0.0.1:9/v1/chat/completions", "model": "smol", "apiKey": "${BOT}" });
+    let agents = json!({
+        "defaults": { "blockStreamingDefault": "on", "blockStreamingCoalesce": { "idleMs": 0 } },
+        "list": [{ "id": "home", "humanDelay": { "mode": "natural" }, "reasoning": "stream", "backend": backend }, { "id": "work" }],
+    });
+    let channels = json!({
+        "telegram": {
+            "botToken": "${BOT}", "streamMode": "block", "draftChunk": { "minChars": 50, "maxChars": 400 },
+            "allowFrom": ["1", 2], "accounts": { "ops": { "allowFrom": [] } },
+        },
+        "slack": {
+            "botToken": "xoxb-1", "blockStreaming": false, "streamMode": "progress", "replyToMode": "first",
+            "nativeStreaming": true,
+        },
+        "signal": { "httpUrl": "http://127.0.0.1:9", "account": "+15550101" },
+        "discord": {
+            "token": "${BOT}", "blockStreaming": true, "blockStreamingCoalesce": { "minChars": 100, "idleMs": 250 },
+            "chunkMode": "newline", "linkPreview": false,
+        },
+        "whatsapp": { "chunkMode": "newline", "allowFrom": ["+15550100"] },
+    });
+    let bindings = json!([{ "agentId": "home", "match": { "channel": "telegram", "accountId": "default" } }]);
+    assert_eq!(ours, json!({ "agents": agents, "channels": channels, "bindings": bindings }));
+
+    let (left_out, differences) = notes.split_once("Different here:").unwrap();
+    for expected in [
+        "\n  gateway\n",
+        "\n  env: Tutur reads only its own environment",
+        "\n  agents.defaults.workspace\n",
+        "\n  channels.telegram.streaming.preview.toolProgress\n",
+        "\n  channels.telegram.accounts.ops.botToken: Tutur has no secret providers",
+        "\n  channels.whatsapp.streaming.mode: whatsapp cannot edit messages",
+        "\n  channels.irc: Tutur has no such channel",
+        "\n  channels.matrix: it is not enabled",
+        "\n  bindings[0]: Tutur binds whole accounts",
+        "\n  bindings[1]: agent `work` cannot answer",
+    ] {
+        assert!(left_out.contains(expected), "{expected} in {notes}");
+    }
+    assert!(!left_out.contains("channels.discord") && !left_out.contains("channels.slack"), "{notes}");
+    for expected in
+        ["idleMs: in OpenClaw 0 turns the timer off", "whatsapp: in OpenClaw this is a linked phone", "`batched`"]
+    {
+        assert!(differences.contains(expected), "{expected} in {notes}");
+    }
+}
+
+#[test]
+fn other_forms_of_the_same_keys() {
+    for (theirs, pointer, expected) in [
+        ("channels: { slack: { streaming: true } }", "/channels/slack/streamMode", json!("partial")),
+        ("channels: { telegram: { streaming: 'block' } }", "/channels/telegram/streamMode", json!("block")),
+        ("channels: { matrix: { streaming: { mode: 'quiet' } } }", "/channels/matrix/streamMode", json!("partial")),
+        ("channels: { slack: { dm: { allowFrom: ['user:U1'] } } }", "/channels/slack/allowFrom", json!(["U1"])),
+        (
+            "channels: { matrix: { allowFrom: ['@a:b.example'] } }",
+            "/channels/matrix/allowFrom",
+            json!(["@a:b.example"]),
+        ),
+        ("channels: { slack: { dmPolicy: 'disabled', allowFrom: ['*'] } }", "/channels/slack", json!({})),
+        (
+            "channels: { signal: { transport: { kind: 'external-native', url: 'http://127.0.0.1:7' } } }",
+            "/channels/signal/httpUrl",
+            json!("http://127.0.0.1:7"),
+        ),
+        ("agents: { list: [{ name: 'no id' }, { id: 'a', default: true }] }", "/agents/list", json!([{ "id": "a" }])),
+    ] {
+        assert_eq!(import(&format!("{{ {theirs} }}")).0.pointer(pointer), Some(&expected), "{theirs}");
+    }
+}
+
+#[test]
+fn what_tutur_would_refuse_is_left_out_and_the_rest_kept() {
+    let (ours, notes) = import(
+        "{ agents: { defaults: { blockStreamingChunk: { minChars: 900, maxChars: 100 }, humanDelay: 7 }, list: 3 },
+           channels: { matrix: { accessToken: 'hush', textChunkLimit: 900, allowFrom: [true, 'a', {}] }, discord: 5,
+                       slack: { accounts: [1] } },
+           bindings: [1, { match: 2 }] }",
+    );
+    assert_eq!(ours["agents"], json!({ "defaults": { "blockStreamingChunk": { "maxChars": 100 } } }));
+    assert_eq!(ours["channels"]["matrix"], json!({ "textChunkLimit": 900, "allowFrom": ["a"] }));
+    for expected in
+        ["minChars: 900 is above", "channels.matrix: its credentials, as it needs `homeserver`", "agents.list"]
+    {
+        assert!(notes.contains(expected), "{expected} in {notes}");
+    }
+}
+
+#[test]
+fn variables_need_not_be_set_to_import() {
+    let home = Home::with("o.json", "{ channels: { discord: { token: '${UNSET}', textChunkLimit: '${SIZE}' } } }");
+    let ours: Value = json5::from_str(&home.run("config import o.json").success()).unwrap();
+    assert_eq!(ours, json!({ "channels": { "discord": { "token": "${UNSET}", "textChunkLimit": "${SIZE}" } } }));
+}
+
+#[test]
+fn an_included_file_may_be_a_list_but_not_missing_broken_or_circular() {
+    let home = Home::with("o.json", "{ agents: { list: { $include: 'part.json5' } } }");
+    assert!(home.run("config import o.json").refusal().starts_with("error: part.json5: cannot read the file"));
+    home.write("part.json5", "[{ id: hush }]");
+    assert!(home.run("config import o.json").refusal().starts_with("error: part.json5: not valid JSON5"));
+    home.write("part.json5", "{ $include: 'o.json' }");
+    assert!(home.run("config import o.json").refusal().contains("files include each other"));
+    home.write("part.json5", "\u{feff}[{ id: 'a' }]\r\n");
+    assert_eq!(checked(&home, home.run("config import o.json")).0, json!({ "agents": { "list": [{ "id": "a" }] } }));
+}
