@@ -71,6 +71,11 @@ impl Address {
         Self { team: Some(team.into()), ..self }
     }
 
+    #[cfg_attr(not(feature = "default"), allow(dead_code))]
+    pub(crate) fn in_thread(self, thread: Option<impl Into<String>>) -> Self {
+        Self { thread: thread.map(Into::into), ..self }
+    }
+
     pub(crate) fn move_to(&mut self, chat: String) {
         self.chat = chat;
     }

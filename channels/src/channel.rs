@@ -1,6 +1,6 @@
 //! The trait that every chat platform implements.
 
-use crate::{Ack, Address, Failure, MediaSource, MessageId, Outcome, Profile, Rendered};
+use crate::{Ack, Address, Failure, Inbox, Incoming, MediaSource, MessageId, Outcome, Profile, Rendered};
 use async_trait::async_trait;
 
 /// One message on its way to a platform.
@@ -84,5 +84,30 @@ pub trait Channel: Send + Sync + 'static {
     /// Ends a native stream with its last Markdown, which may be empty. The message can then be edited.
     async fn stop_stream(&self, address: &Address, id: &MessageId, markdown: &str) -> Outcome {
         Err(Failure::unsupported("stream"))
+    }
+
+    /// Checks the credentials with the platform, and gives the bot's name.
+    async fn verify(&self) -> Result<String, Failure> {
+        Err(Failure::unsupported("check its credentials"))
+    }
+
+    /// Delivers users' messages for the life of one connection, and tells why it ended. Bots' messages and the
+    /// account's own are left out. [`receive`](crate::receive) calls it, reconnects and drops repeats.
+    async fn listen(&self, inbox: &dyn Inbox) -> Failure {
+        Failure::unsupported("listen for messages")
+    }
+
+    /// Answers the request that verifies a webhook, given its query string: the result is the response's body.
+    ///
+    /// A wrong token fails with the reason `unauthorized`, and a malformed request with `refused`.
+    fn webhook_challenge(&self, query: &str) -> Result<String, Failure> {
+        Err(Failure::unsupported("take webhooks"))
+    }
+
+    /// Checks a webhook's signature (WhatsApp's `X-Hub-Signature-256` header), and gives the messages not seen before.
+    ///
+    /// A wrong signature fails with the reason `unauthorized`, and a malformed body with `refused`.
+    fn webhook(&self, signature: Option<&str>, body: &[u8]) -> Result<Vec<Incoming>, Failure> {
+        Err(Failure::unsupported("take webhooks"))
     }
 }

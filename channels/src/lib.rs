@@ -10,6 +10,8 @@ mod courier;
 mod dialect;
 mod failure;
 mod fit;
+#[cfg_attr(not(feature = "default"), allow(dead_code, unused_imports))]
+mod inbound;
 mod media;
 mod options;
 mod pace;
@@ -39,6 +41,7 @@ pub use courier::{Checkpoint, Courier, Frame, FrameShown, Halt, Journal, Parcel,
 pub use dialect::{Dialect, RenderOptions, Rendered, TableStyle};
 pub use failure::{Ack, Failure, FailureKind, Outcome};
 pub use fit::Fitter;
+pub use inbound::{Inbox, Incoming, receive};
 pub use media::{Media, MediaSource};
 pub use options::{DeliveryOptions, OnUncertain, ReplyToMode};
 pub use pace::{Budget, CallKind, Scope};

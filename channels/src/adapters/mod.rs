@@ -1,7 +1,9 @@
 //! One module for each platform. To add one, write its module and list its `PLATFORM` here.
 
 use crate::{Ack, Failure, FailureKind, Outcome, Platform};
+use serde_json::Value;
 use std::time::Duration;
+use tokio::time::{Instant, sleep_until};
 
 #[cfg(feature = "discord")]
 mod discord;
@@ -30,6 +32,19 @@ pub(crate) const PLATFORMS: &[Platform] = &[
     #[cfg(feature = "matrix")]
     matrix::PLATFORM,
 ];
+
+/// How long a platform may hold a request for news.
+const LONG_POLL: Duration = seconds(30);
+
+/// Keeps a loop from spinning on a server that answers a long poll at once with nothing.
+async fn rest_after(asked: Instant) {
+    sleep_until(asked + Duration::from_millis(200)).await;
+}
+
+/// The items of what should be an array.
+fn items(array: &Value) -> std::slice::Iter<'_, Value> {
+    array.as_array().map_or(&[][..], Vec::as_slice).iter()
+}
 
 const fn seconds(count: u64) -> Duration {
     Duration::from_secs(count)

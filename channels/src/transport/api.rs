@@ -24,6 +24,11 @@ pub(crate) fn segment(id: &str) -> String {
     }
 }
 
+/// An id that is written as a string or a number.
+pub(crate) fn id(value: &Value) -> Option<String> {
+    value.as_str().map(str::to_owned).or_else(|| value.as_number().map(ToString::to_string))
+}
+
 pub(crate) struct Api {
     pub(super) transport: Transport,
     platform: &'static str,
@@ -108,7 +113,7 @@ impl Api {
         Err(self.by_status(&Answer { status: head.status.as_u16(), headers: head.headers, json: Value::Null }, ""))
     }
 
-    pub(super) async fn within<T>(
+    pub(crate) async fn within<T>(
         &self,
         timeout: Duration,
         call: impl Future<Output = Result<T, Lost>>,
@@ -117,7 +122,11 @@ impl Api {
         tokio::time::timeout(timeout, call).await.unwrap_or_else(late).map_err(|lost| self.lost(lost))
     }
 
-    pub(crate) fn lost(&self, lost: Lost) -> Failure {
+    pub(crate) fn disconnected(&self, detail: &str) -> Failure {
+        self.failure(FailureKind::Transient, "the connection for incoming messages ended", detail)
+    }
+
+    fn lost(&self, lost: Lost) -> Failure {
         match lost {
             Lost::Unsent(cause) => {
                 let advice = format!("no connection could be made; check the network and {}", self.root_key);
@@ -148,11 +157,7 @@ impl Api {
 
     /// A string or number that a success must hold.
     pub(crate) fn id(&self, value: &Value) -> Result<String, Failure> {
-        match value {
-            Value::String(id) => Ok(id.clone()),
-            Value::Number(id) => Ok(id.to_string()),
-            _ => Err(self.unreadable()),
-        }
+        id(value).ok_or_else(|| self.unreadable())
     }
 
     /// Classifies an answer that the adapter has no closer rule for.

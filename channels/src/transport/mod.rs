@@ -3,9 +3,13 @@
 mod api;
 mod network;
 mod request;
+#[cfg(any(feature = "discord", feature = "slack"))]
+mod socket;
 
-pub(crate) use api::{Answer, Api, segment};
+pub(crate) use api::{Answer, Api, id, segment};
 pub(crate) use request::{Body, Request};
+#[cfg(any(feature = "discord", feature = "slack"))]
+pub(crate) use socket::{Heard, Socket};
 
 use async_trait::async_trait;
 use bytes::Bytes;

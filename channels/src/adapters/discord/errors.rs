@@ -4,6 +4,8 @@ use crate::Failure;
 use crate::FailureKind::*;
 use crate::transport::{Answer, Api};
 
+pub(super) const BAD_TOKEN: &str = "token was refused; reset it under Bot in the Developer Portal";
+
 pub(super) fn classify(api: &Api, answer: &Answer) -> Failure {
     let body = &answer.json;
     let (code, fields) = (body["code"].as_u64().unwrap_or_default(), &body["errors"]);
@@ -18,7 +20,7 @@ pub(super) fn classify(api: &Api, answer: &Answer) -> Failure {
         (_, 30046) => (MessageGone, "an old message has been edited too often"),
         (429, _) if global => (AccountLimited(wait), "too many calls"),
         (429, _) | (_, 20016 | 20028) => (ChatLimited(wait), "too many calls to this channel, or it is in slow mode"),
-        (401, _) => (Permanent("unauthorized"), "token was refused; reset it under Bot in the Developer Portal"),
+        (401, _) => (Permanent("unauthorized"), BAD_TOKEN),
         (413, _) | (_, 40005) => (Media, "the file is too large for this server"),
         (_, 10008 | 50005) => (MessageGone, "the message is gone or is not the bot's"),
         (_, 50006) => (Empty, "the text shows nothing"),

@@ -1,14 +1,17 @@
 //! Discord's HTTP API, version 10.
 
 mod errors;
+mod inbound;
 
 use super::{deleted, seconds};
 use crate::platform::Connected;
 use crate::transport::{Answer, Api, Request, segment};
 use crate::*;
 use http::{HeaderValue, Method, header::USER_AGENT};
+use secrecy::SecretString;
 use serde_json::{Value, json};
 use std::sync::Arc;
+use tokio::sync::Mutex;
 
 const TEXT_LIMIT: usize = 2000;
 const SUPPRESS_EMBEDS: u8 = 4;
@@ -47,12 +50,19 @@ fn profile() -> Profile {
 fn connect(credentials: &Credentials, transport: Transport) -> Connected {
     let api = Api::new("Discord", ("apiRoot", "https://discord.com/api/v10"), credentials, transport)?
         .hiding(credentials.get("token"));
-    Ok(Arc::new(Discord { api, authorization: credentials.authorization("Bot", "token")? }))
+    Ok(Arc::new(Discord {
+        api,
+        authorization: credentials.authorization("Bot", "token")?,
+        token: credentials.get("token").unwrap_or_default().into(),
+        gateway: Mutex::default(),
+    }))
 }
 
 struct Discord {
     api: Api,
     authorization: HeaderValue,
+    token: SecretString,
+    gateway: Mutex<inbound::Gateway>,
 }
 
 impl Discord {
@@ -117,6 +127,15 @@ impl Channel for Discord {
             self.call(self.in_channel(Method::POST, address, "typing").json(json!({})).brief()).await?;
         }
         Ok(Ack::done())
+    }
+
+    async fn verify(&self) -> Result<String, Failure> {
+        self.api.id(&self.call(self.request(Method::GET, "users/@me")).await?.json["username"])
+    }
+
+    async fn listen(&self, inbox: &dyn Inbox) -> Failure {
+        let Err(failure) = self.run_gateway(inbox).await;
+        failure
     }
 }
 

@@ -1,6 +1,7 @@
 //! The Matrix client-server API.
 
 mod errors;
+mod inbound;
 
 use super::{deleted, preparing, reclassify, seconds, uploading};
 use crate::platform::Connected;
@@ -8,8 +9,8 @@ use crate::transport::{Api, Request, segment};
 use crate::*;
 use http::{HeaderValue, Method};
 use serde_json::{Value, json};
-use std::{sync::Arc, time::Duration};
-use tokio::sync::OnceCell;
+use std::{collections::HashSet, sync::Arc, time::Duration};
+use tokio::sync::{Mutex, OnceCell};
 
 /// An event holds 65,536 bytes, and an edit holds its text twice. The dialect checks the bytes.
 const TEXT_LIMIT: usize = 30_000;
@@ -44,13 +45,15 @@ fn profile() -> Profile {
 fn connect(credentials: &Credentials, transport: Transport) -> Connected {
     let api = Api::new("Matrix", ("homeserver", ""), credentials, transport)?.hiding(credentials.get("accessToken"));
     let authorization = credentials.authorization("Bearer", "accessToken")?;
-    Ok(Arc::new(Matrix { api, authorization, user: OnceCell::new() }))
+    Ok(Arc::new(Matrix { api, authorization, user: OnceCell::new(), encrypted: Mutex::default() }))
 }
 
 struct Matrix {
     api: Api,
     authorization: HeaderValue,
     user: OnceCell<String>,
+    /// The encrypted rooms that the log has told of.
+    encrypted: Mutex<HashSet<String>>,
 }
 
 impl Matrix {
@@ -165,6 +168,15 @@ impl Channel for Matrix {
         let request = self.in_room(Method::PUT, address.chat(), &format!("typing/{}", segment(self.user().await?)))?;
         let body = json!({ "typing": on, "timeout": on.then_some(TYPING.as_secs() * 1000) });
         self.call(request.json(body).brief()).await.map(|_| Ack::done())
+    }
+
+    async fn verify(&self) -> Result<String, Failure> {
+        self.whoami().await
+    }
+
+    async fn listen(&self, inbox: &dyn Inbox) -> Failure {
+        let Err(failure) = self.sync(inbox).await;
+        failure
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::Failure;
 use crate::FailureKind::{self, *};
+use crate::adapters::items;
 use crate::transport::{Answer, Api};
 use serde_json::Value;
 
@@ -20,7 +21,7 @@ pub(super) fn classify(api: &Api, answer: &Answer) -> Option<Failure> {
     if !answer.is_success() || (result.is_none() && !error.is_object()) {
         return Some(api.by_status(answer, detail));
     }
-    let results = result.unwrap_or(&error["data"]["response"])["results"].as_array().map_or(&[][..], Vec::as_slice);
+    let results = items(&result.unwrap_or(&error["data"]["response"])["results"]).as_slice();
     // Sending again would repeat the message for those who have it.
     let reached = results.iter().filter(|result| result["type"] == "SUCCESS").count();
     if result.is_some() && (reached > 0 || results.is_empty()) {

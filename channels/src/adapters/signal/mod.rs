@@ -1,6 +1,7 @@
 //! Signal, through the JSON-RPC API of signal-cli's HTTP daemon.
 
 mod errors;
+mod inbound;
 
 use super::seconds;
 use crate::platform::Connected;
@@ -41,7 +42,13 @@ fn profile() -> Profile {
 
 fn connect(credentials: &Credentials, transport: Transport) -> Connected {
     let api = Api::new("Signal", ("httpUrl", ""), credentials, transport)?;
-    Ok(Arc::new(Signal { api, account: credentials.get("account").map(str::to_owned) }))
+    Ok(Arc::new(Signal { api, account: credentials.get("account").map(with_plus) }))
+}
+
+/// A number loses its `+` when it is written unquoted in a config, and a query string turns it into a space.
+fn with_plus(id: &str) -> String {
+    let id = id.trim();
+    if id.bytes().all(|byte| byte.is_ascii_digit()) { format!("+{id}") } else { id.to_owned() }
 }
 
 struct Signal {
@@ -60,7 +67,7 @@ impl Signal {
     fn request_to(&self, address: &Address, method: &str, mut params: Value) -> Request {
         match address.chat() {
             group if self.is_group(group) => params["groupId"] = json!(group),
-            recipient => params["recipient"] = json!([recipient]),
+            recipient => params["recipient"] = json!([with_plus(recipient)]),
         }
         self.request(method, params)
     }
@@ -137,5 +144,14 @@ impl Channel for Signal {
     async fn typing(&self, address: &Address, on: bool) -> Outcome {
         let request = self.request_to(address, "sendTyping", json!({ "stop": !on }));
         self.call(request.brief()).await.map(|_| Ack::done())
+    }
+
+    async fn verify(&self) -> Result<String, Failure> {
+        self.check().await
+    }
+
+    async fn listen(&self, inbox: &dyn Inbox) -> Failure {
+        let Err(failure) = self.read_events(inbox).await;
+        failure
     }
 }

@@ -1,6 +1,7 @@
 //! Slack's Web API.
 
 mod errors;
+mod inbound;
 
 use super::{deleted, optional, seconds, uploading};
 use crate::platform::Connected;
@@ -50,12 +51,14 @@ fn profile() -> Profile {
 fn connect(credentials: &Credentials, transport: Transport) -> Connected {
     let api = Api::new("Slack", ("apiRoot", "https://slack.com/api"), credentials, transport)?
         .hiding(["botToken", "appToken"].into_iter().filter_map(|name| credentials.get(name)));
-    Ok(Arc::new(Slack { api, bot: credentials.authorization("Bearer", "botToken")? }))
+    let app = credentials.get("appToken").map(|_| credentials.authorization("Bearer", "appToken")).transpose()?;
+    Ok(Arc::new(Slack { api, app, bot: credentials.authorization("Bearer", "botToken")? }))
 }
 
 struct Slack {
     api: Api,
     bot: HeaderValue,
+    app: Option<HeaderValue>,
 }
 
 impl Slack {
@@ -168,6 +171,15 @@ impl Channel for Slack {
     async fn stop_stream(&self, address: &Address, id: &MessageId, markdown: &str) -> Outcome {
         let last = (!markdown.is_empty()).then(|| without_pings(markdown));
         self.change("chat.stopStream", address, id, json!({ "markdown_text": last })).await
+    }
+
+    async fn verify(&self) -> Result<String, Failure> {
+        self.api.id(&self.identity().await?["user"])
+    }
+
+    async fn listen(&self, inbox: &dyn Inbox) -> Failure {
+        let Err(failure) = self.run_socket(inbox).await;
+        failure
     }
 }
 

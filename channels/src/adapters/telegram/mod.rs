@@ -1,6 +1,7 @@
 //! The Telegram Bot API.
 
 mod errors;
+mod inbound;
 
 use super::{deleted, optional, seconds};
 use crate::platform::{Connected, bad_credential};
@@ -188,6 +189,15 @@ impl Channel for Telegram {
         body["draft_id"] = json!(draft_id(message.key));
         body["can_stop"] = json!(self.listening.load(Ordering::Relaxed).then_some(true));
         self.call(self.request("sendMessageDraft").json(body)).await.map(|_| Ack::done()).map_err(optional)
+    }
+
+    async fn verify(&self) -> Result<String, Failure> {
+        Ok(self.bot().await?.mention)
+    }
+
+    async fn listen(&self, inbox: &dyn Inbox) -> Failure {
+        let Err(failure) = self.poll(inbox).await;
+        failure
     }
 }
 

@@ -1,12 +1,15 @@
 //! The WhatsApp Cloud API.
 
 mod errors;
+mod inbound;
 
 use super::{optional, seconds, uploading};
+use crate::inbound::Seen;
 use crate::platform::Connected;
 use crate::transport::{Api, Request, segment};
 use crate::*;
 use http::{HeaderValue, Method};
+use secrecy::SecretString;
 use serde_json::{Value, json};
 use std::sync::Arc;
 
@@ -44,6 +47,9 @@ fn connect(credentials: &Credentials, transport: Transport) -> Connected {
         api,
         authorization: credentials.authorization("Bearer", "accessToken")?,
         number_id: credentials.get("phoneNumberId").unwrap_or_default().to_owned(),
+        app_secret: credentials.get("appSecret").map(SecretString::from),
+        verify_token: credentials.get("verifyToken").map(SecretString::from),
+        seen: Seen::default(),
     }))
 }
 
@@ -51,6 +57,10 @@ struct WhatsApp {
     api: Api,
     authorization: HeaderValue,
     number_id: String,
+    app_secret: Option<SecretString>,
+    verify_token: Option<SecretString>,
+    /// Webhooks are retried for days.
+    seen: Seen,
 }
 
 impl WhatsApp {
@@ -133,5 +143,18 @@ impl Channel for WhatsApp {
             self.call(self.request(Method::POST, "/messages").json(body).brief()).await.map_err(optional)?;
         }
         Ok(Ack::done())
+    }
+
+    async fn verify(&self) -> Result<String, Failure> {
+        let number = self.call(self.request(Method::GET, "")).await?;
+        self.api.id(number.get("verified_name").unwrap_or(&number["id"]))
+    }
+
+    fn webhook_challenge(&self, query: &str) -> Result<String, Failure> {
+        self.challenge(query)
+    }
+
+    fn webhook(&self, signature: Option<&str>, body: &[u8]) -> Result<Vec<Incoming>, Failure> {
+        self.read_webhook(signature, body)
     }
 }

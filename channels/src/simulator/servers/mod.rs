@@ -13,6 +13,7 @@ pub(super) use whatsapp::webhook;
 use super::action::{Action, Refusal};
 use super::world::{Done, World};
 use super::{Message, Said, feed::Feed, pace::Limit, received::Received};
+use crate::transport::id;
 use bytes::Bytes;
 use http::{HeaderValue, StatusCode};
 use serde_json::Value;
@@ -153,11 +154,6 @@ fn with_header(mut reply: Reply, name: &'static str, value: impl ToString) -> Re
 
 fn whole_seconds(wait: Duration) -> u64 {
     wait.as_secs() + u64::from(wait.subsec_nanos() > 0)
-}
-
-/// A parameter that is a string or a number.
-fn id(value: &Value) -> Option<String> {
-    value.as_str().map(str::to_owned).or_else(|| value.as_number().map(ToString::to_string))
 }
 
 fn text(value: &Value) -> &str {
