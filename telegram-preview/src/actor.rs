@@ -26,6 +26,10 @@ impl PreviewActor {
     fn step(&mut self, ctx: &mut Context<Self>, feed: impl FnOnce(&mut Preview, Instant)) {
         let now = tokio::time::Instant::now().into_std();
         feed(&mut self.preview, now);
+        self.forward(ctx, now);
+    }
+
+    fn forward(&mut self, ctx: &mut Context<Self>, now: Instant) {
         while let Some(envelope) = self.preview.poll_output(now) {
             if matches!(envelope, Envelope::End) {
                 ctx.stop();
@@ -40,7 +44,7 @@ impl PreviewActor {
             }
             let timer = ctx.run_later(deadline.saturating_duration_since(now), |actor, ctx| {
                 actor.timer = None;
-                actor.step(ctx, |_, _| {});
+                actor.forward(ctx, tokio::time::Instant::now().into_std());
             });
             self.timer = Some((deadline, timer));
         }
