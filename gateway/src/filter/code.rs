@@ -102,6 +102,27 @@ pub(super) struct CodeTracker {
     closed: Option<bool>,
 }
 
+/// The search for the end of a code span around a tag. It is kept between deltas, so that no byte is searched twice.
+#[derive(Debug)]
+pub(super) struct Lookahead {
+    tracker: CodeTracker,
+    read: usize,
+}
+
+impl Lookahead {
+    /// Whether the span closes in `ahead`, all the text from the `<` on. `None`: too early to say.
+    pub(super) fn closes_in(&mut self, ahead: &[u8], ended: bool) -> Option<bool> {
+        for &byte in ahead[self.read..].iter().chain(ended.then_some(&b'\n')) {
+            self.tracker.read(byte);
+            if self.tracker.closed.is_some() {
+                return self.tracker.closed;
+            }
+        }
+        self.read = ahead.len();
+        ended.then_some(false)
+    }
+}
+
 impl CodeTracker {
     /// Reads up to the first `<`, and returns the number of bytes read.
     #[inline]
@@ -132,17 +153,11 @@ impl CodeTracker {
         }
     }
 
-    /// Whether a backtick run before `ahead`, which starts with a `<`, is matched in it. `None`: too early to say.
-    pub(super) fn closes_in(mut self, ahead: &[u8], ended: bool) -> Option<bool> {
+    /// Starts looking past a `<` that comes next.
+    pub(super) fn look_ahead(mut self) -> Lookahead {
         self.read(b'<');
         (self.watched, self.closed) = (self.runs.len, None);
-        for &byte in ahead[1..].iter().chain(ended.then_some(&b'\n')) {
-            self.read(byte);
-            if self.closed.is_some() {
-                return self.closed;
-            }
-        }
-        ended.then_some(false)
+        Lookahead { tracker: self, read: 1 }
     }
 
     /// The backticks before the coming `<` were stray.

@@ -1,7 +1,7 @@
 //! Parts the answer from the reasoning sections in it.
 
 use super::Filtered;
-use super::code::{CodeTracker, Place};
+use super::code::{CodeTracker, Lookahead, Place};
 use super::opening::Opening;
 
 /// How far past a tag a code span may close and still make it text. Also the bound on what is held.
@@ -13,6 +13,8 @@ pub(super) struct Sections {
     tags: Box<[Box<str>]>,
     /// Input that starts at a `<` whose meaning depends on what is still to come.
     held: String,
+    /// Set while `held` starts with a tag that may be in a code span.
+    lookahead: Option<Box<Lookahead>>,
     /// Follows the answer alone, as the reader will get it.
     code: CodeTracker,
     /// Set inside a section.
@@ -38,7 +40,7 @@ enum Angle {
 impl Sections {
     pub(super) fn new(names: &[String]) -> Self {
         let tags = names.iter().filter(|name| !name.is_empty()).map(|name| format!("{name}>").into()).collect();
-        Self { tags, held: String::new(), code: CodeTracker::default(), reasoning: None }
+        Self { tags, held: String::new(), lookahead: None, code: CodeTracker::default(), reasoning: None }
     }
 
     pub(super) fn in_reasoning(&self) -> bool {
@@ -66,6 +68,7 @@ impl Sections {
 
     pub(super) fn reset(&mut self) {
         self.held.clear();
+        self.lookahead = None;
         self.code = CodeTracker::default();
         self.reasoning = None;
     }
@@ -141,8 +144,12 @@ impl Sections {
             return angle;
         }
         let window = &bytes[..bytes.len().min(LOOKAHEAD_BYTES)];
-        match self.code.closes_in(window, ended || window.len() == LOOKAHEAD_BYTES) {
-            None => Angle::Undecided,
+        let mut lookahead = self.lookahead.take().unwrap_or_else(|| Box::new(self.code.look_ahead()));
+        match lookahead.closes_in(window, ended || window.len() == LOOKAHEAD_BYTES) {
+            None => {
+                self.lookahead = Some(lookahead);
+                Angle::Undecided
+            }
             Some(true) => Angle::Plain,
             Some(false) => {
                 self.code.forget_backticks();
