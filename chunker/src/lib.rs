@@ -5,8 +5,11 @@ mod actor;
 mod block;
 mod chunker;
 mod config;
+mod cut;
 mod envelope;
+mod markdown;
 mod mend;
+mod text;
 
 #[cfg(feature = "actor")]
 pub use actor::ChunkerActor;
@@ -15,8 +18,4 @@ pub use chunker::{Chunker, Packer};
 pub use config::{BoundsError, BreakPreference, ChunkConfig, ChunkMode};
 pub use envelope::{Confirmation, Envelope};
 pub use mend::mend;
-
-/// The size of `text` in UTF-16 units, the unit of every bound in this crate.
-pub fn utf16_len(text: &str) -> usize {
-    text.encode_utf16().count()
-}
+pub use text::utf16_len;

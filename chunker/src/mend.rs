@@ -2,8 +2,180 @@
 
 use std::borrow::Cow;
 
-/// Closes a fence that `unfinished` leaves open.
+use crate::{
+    cut::close_fence,
+    markdown::{
+        inline::Inlines,
+        structure::{Kind, Line, Structure},
+        syntax::{cells, is_marker_char},
+    },
+    text::{LineView, Source},
+};
+
+/// Markdown that shows `unfinished` the way it is likely to read once complete.
+///
+/// Open fences, emphasis and code spans are closed, and a link shows as its label until its address is whole. A half
+/// table row, address or marker is held back, but never more than the last line.
+///
+/// ```
+/// use tutur_chunker::mend;
+///
+/// assert_eq!(mend("This is **very imp"), "This is **very imp**");
+/// assert_eq!(mend("See [the map](https://exa"), "See the map");
+/// assert_eq!(mend("```sh\nls -l"), "```sh\nls -l\n```");
+/// ```
 pub fn mend(unfinished: &str) -> Cow<'_, str> {
-    let fences = unfinished.lines().filter(|line| line.starts_with("```")).count();
-    if fences % 2 == 1 { format!("{}\n```", unfinished.trim_end()).into() } else { unfinished.into() }
+    let mut scan = Scan::default();
+    let mut previous = scan;
+    while scan.next < unfinished.len() {
+        previous = scan;
+        scan.read(unfinished);
+    }
+    let mended =
+        if scan.is_half_written(&previous, unfinished) { previous.mend(unfinished) } else { scan.mend(unfinished) };
+    if unfinished.starts_with(&mended) { Cow::Borrowed(&unfinished[..mended.len()]) } else { Cow::Owned(mended) }
+}
+
+/// The state after some lines, and the last of them.
+#[derive(Clone, Copy, Default)]
+struct Scan {
+    structure: Structure,
+    last: Option<(Line, LineView)>,
+    /// Where the last line, the line after it, and the last paragraph's content start.
+    start: usize,
+    next: usize,
+    paragraph_start: usize,
+}
+
+impl Scan {
+    fn read(&mut self, text: &str) {
+        let view = Source::whole(text).line(self.next, usize::MAX);
+        let line = self.structure.read(&text[..view.end], self.next, true);
+        if !(line.kind == Kind::Text && line.continues) {
+            self.paragraph_start = line.content;
+        }
+        (self.start, self.next, self.last) = (self.next, view.next, Some((line, view)));
+    }
+
+    /// Whether the last line is better not shown yet.
+    fn is_half_written(&self, previous: &Self, text: &str) -> bool {
+        let Some((line, view)) = self.last else { return false };
+        let content = text[line.content..view.end].trim();
+        match line.kind {
+            Kind::FenceOpen => true,
+            _ if view.next > view.end => false,
+            Kind::Fenced => {
+                self.structure.fence().is_some_and(|fence| content.bytes().all(|byte| byte == fence.marker))
+            }
+            Kind::FenceClose | Kind::Indented | Kind::Delimiter => false,
+            Kind::Row => {
+                let (start, end) = self.structure.lead;
+                !content.ends_with('|')
+                    || content.ends_with("\\|")
+                    || cells(content).count() < cells(&text[start..end]).count()
+            }
+            Kind::Text if content.starts_with('|') => true,
+            // A number may be the whole answer, unless a list is under way.
+            Kind::Text if content.starts_with(|c: char| c.is_ascii_digit()) => {
+                content.bytes().all(|byte| byte.is_ascii_digit())
+                    && !text[self.start..line.content].contains(|c: char| !c.is_whitespace())
+                    && previous.structure.containers().iter().any(|open| open.is_numbered())
+            }
+            _ => content.chars().all(|c| is_marker_char(c) && !c.is_ascii_digit()),
+        }
+    }
+
+    /// Everything up to the end of the last line, closed.
+    fn mend(&self, text: &str) -> String {
+        let Some((line, view)) = self.last else { return String::new() };
+        let (shown, content) = (&text[..view.end], &text[line.content..view.end]);
+        let arriving = view.next == view.end;
+        let mut mended = String::with_capacity(shown.len() + 16);
+        match line.kind {
+            Kind::Text if content.starts_with('|') && cells(content).next().is_some() && !self.follows_row(text) => {
+                // A header needs its dashes in order to be one.
+                let markers =
+                    text[self.start..line.content].chars().map(|c| if matches!(c, '>' | '\t') { c } else { ' ' });
+                mended.extend([shown, "\n"]);
+                mended.extend(markers.chain(['|']));
+                mended.extend(cells(content).map(|_| "---|"));
+            }
+            Kind::Text | Kind::Heading(_) if arriving || line.kind == Kind::Text => {
+                mended.push_str(&shown[..self.paragraph_start]);
+                let last_line = line.content - self.paragraph_start;
+                mend_spans(&shown[self.paragraph_start..], arriving.then_some(last_line), &mut mended);
+            }
+            _ if self.structure.fence().is_some() => {
+                mended.push_str(shown);
+                close_fence(&self.structure, &mut mended);
+            }
+            _ => mended.push_str(shown.trim_end()),
+        }
+        mended
+    }
+
+    /// Whether the line above also has pipes, and so would have been the header if this were a table.
+    fn follows_row(&self, text: &str) -> bool {
+        let above = text.get(self.paragraph_start..self.start).unwrap_or("");
+        above.lines().next_back().is_some_and(|line| line.trim_start_matches([' ', '>']).starts_with('|'))
+    }
+}
+
+/// Writes `paragraph` with its spans closed. If its last line is still arriving, that starts at `arriving`.
+fn mend_spans(paragraph: &str, arriving: Option<usize>, out: &mut String) {
+    let mut inlines = Inlines::default();
+    let mut text = Cow::Borrowed(paragraph.trim_end());
+    if let Some(last_line) = arriving {
+        inlines.scan(paragraph);
+        text = without_half_link(paragraph, last_line, &inlines);
+        inlines.scan(&text);
+        // Marks at the very end have opened nothing yet, or are half of a closer that is added whole below.
+        let closed =
+            inlines.spans.iter().filter(|span| inlines.open_emphasis().all(|open| open.end != span.outer.start));
+        let closed = closed.map(|span| span.outer.end).max().unwrap_or(0);
+        let words =
+            text.trim_end_matches(|c: char| c.is_whitespace() || matches!(c, '*' | '_' | '~' | '`' | '\\')).len();
+        let end = words.max(closed).max(last_line.min(text.len()));
+        text = Cow::Owned(text[..end].trim_end().to_owned());
+    }
+    inlines.scan(&text);
+    out.push_str(&text);
+    if let Some(opener) = inlines.open_code.clone().filter(|opener| opener.end < text.len()) {
+        let start = out.len() - text.len();
+        out.extend([if text.ends_with('`') { " " } else { "" }, &text[opener]]);
+        inlines.scan(&out[start..]);
+    }
+    for opener in inlines.open_emphasis().rev() {
+        // The star in `2*3` is more likely to stay one.
+        if opener.len() > 1 || !text[..opener.start].ends_with(|c: char| c.is_ascii_alphanumeric() || c == ')') {
+            out.push_str(&text[opener]);
+        }
+    }
+}
+
+/// `paragraph` with only the label of a link that is still being written, and none of such an address.
+fn without_half_link<'a>(paragraph: &'a str, last_line: usize, inlines: &Inlines) -> Cow<'a, str> {
+    let code = inlines.open_code.as_ref().map_or(paragraph.len(), |opener| opener.start);
+    let is_index = |start: usize| paragraph[..start].ends_with(|c: char| c.is_ascii_alphanumeric() || c == ']');
+    let addressed = inlines.half_link.clone().filter(|link| link.label_end >= last_line);
+    let addressed = addressed.filter(|link| link.label_end + 1 < paragraph.len() || !is_index(link.opener.start));
+    let labelled = inlines.open_brackets().rfind(|opener| opener.start >= last_line && !is_index(opener.start));
+    let link = addressed.map(|link| (link.opener, link.label_end)).or(labelled.map(|opener| (opener, paragraph.len())));
+    if let Some((opener, label_end)) = link.filter(|(opener, _)| opener.start < code) {
+        let label = &paragraph[opener.end..label_end];
+        return Cow::Owned([&paragraph[..opener.start], without_half_address(label, 0)].concat());
+    }
+    if code < paragraph.len() {
+        return Cow::Borrowed(paragraph);
+    }
+    let closed = inlines.spans.iter().map(|span| span.outer.end).max().unwrap_or(0);
+    let autolink = inlines.half_autolink.filter(|&start| paragraph[start..].contains("://"));
+    Cow::Borrowed(autolink.map_or_else(|| without_half_address(paragraph, closed), |start| &paragraph[..start]))
+}
+
+/// `text` without a bare address, at or after `from`, that runs to its end.
+fn without_half_address(text: &str, from: usize) -> &str {
+    let word = from + text[from..].trim_end_matches(|c: char| c.is_ascii_graphic()).len();
+    let address = ["http://", "https://"].into_iter().filter_map(|scheme| text[word..].find(scheme)).min();
+    address.map_or(text, |start| &text[..word + start])
 }

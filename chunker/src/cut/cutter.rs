@@ -1,0 +1,272 @@
+//! The text held between blocks, and the loop that takes blocks off its front.
+
+use std::{borrow::Cow, collections::VecDeque, mem};
+
+use super::{
+    Rules, Wait,
+    draft::{Draft, Outcome, draft},
+    fitting::{Fits, next_guess, shrink},
+    opening::{Context, FirstLine, Opening, Place, Start, find_start},
+    plan::Planner,
+    prose::Scratch,
+    resume::resume_point,
+    walk::Job,
+    write::{Repair, Written},
+};
+use crate::{Block, ChunkMode, block::Repairs, mend, text::Source, utf16_len};
+
+/// The most that is set aside for text before any has come.
+const MAX_RESERVE: usize = 4096;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Cutter {
+    rules: Rules,
+    /// `held[taken..]` is the text not yet cut; it starts at source offset `offset`.
+    held: String,
+    taken: usize,
+    offset: usize,
+    /// The source offsets of the flushes that still have text before them.
+    ends: VecDeque<usize>,
+    /// No block can be ready until `held` is this long or, if `wake_at_line_end`, a line has ended.
+    wake_at: usize,
+    wake_at_line_end: bool,
+    context: Context,
+    first: Option<FirstLine>,
+    planner: Planner,
+    scratch: Scratch,
+    separator: String,
+    tail: String,
+    resume_at: usize,
+    /// Where the next search for a block that fits begins.
+    guess: usize,
+}
+
+impl Cutter {
+    pub(crate) fn new(rules: Rules) -> Self {
+        Self {
+            rules,
+            held: String::with_capacity(rules.capacity.saturating_mul(2).clamp(256, MAX_RESERVE)),
+            taken: 0,
+            offset: 0,
+            ends: VecDeque::new(),
+            wake_at: 0,
+            wake_at_line_end: false,
+            context: Context::default(),
+            first: None,
+            planner: Planner::default(),
+            scratch: Scratch::default(),
+            separator: String::new(),
+            tail: String::new(),
+            resume_at: 0,
+            guess: usize::MAX,
+        }
+    }
+
+    pub(crate) fn set_mode(&mut self, mode: ChunkMode) {
+        self.rules.mode = mode;
+        self.restart();
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, text: &str) {
+        self.held.push_str(text);
+        if self.wake_at_line_end && text.bytes().any(|byte| byte == b'\n' || byte == b'\r') {
+            self.wake_at = 0;
+        }
+    }
+
+    fn pushed(&self) -> usize {
+        self.offset + self.held.len() - self.taken
+    }
+
+    pub(crate) fn flush(&mut self) {
+        self.ends.push_back(self.pushed());
+        self.wake_at = 0;
+    }
+
+    pub(crate) fn discard(&mut self) {
+        self.ends.clear();
+        self.separator.clear();
+        self.context = Context::default();
+        self.consume(self.held.len() - self.taken);
+    }
+
+    pub(crate) fn resume_at(&mut self, offset: usize) {
+        self.resume_at = offset;
+        self.restart();
+    }
+
+    pub(crate) fn tail(&self) -> &str {
+        &self.tail
+    }
+
+    #[inline]
+    pub(crate) fn poll(&mut self) -> Option<Block> {
+        if self.held.len() < self.wake_at { None } else { self.poll_fitting(None) }
+    }
+
+    pub(crate) fn poll_fitting(&mut self, fits: Option<Fits>) -> Option<Block> {
+        self.next_block(fits)
+            .inspect_err(|wait| {
+                self.wake_at = self.held.len().saturating_add(wait.bytes);
+                self.wake_at_line_end = wait.or_line_end;
+            })
+            .ok()
+    }
+
+    /// The text at the front, with its opening repairs.
+    pub(crate) fn pending(&self) -> Cow<'_, str> {
+        let mut text = front(&self.held[self.taken..], self.offset, &self.ends).text;
+        let mut context = Cow::Borrowed(&self.context);
+        if self.resume_at > self.offset {
+            let Ok(Some((place, openers))) =
+                resume_point(Source::whole(text), self.resume_at - self.offset, &self.rules)
+            else {
+                return Cow::Borrowed("");
+            };
+            context.to_mut().advance(text, &place, self.rules.capacity);
+            (context.to_mut().openers, text) = (openers, &text[place.at..]);
+        }
+        loop {
+            match find_start(Source::whole(text), &context, &self.rules) {
+                Ok(Start::Skip(place)) => {
+                    context.to_mut().advance(text, &place, self.rules.capacity);
+                    text = &text[place.at..];
+                }
+                Ok(Start::Line(first)) if first.is_plain() && !text.contains('\r') => return Cow::Borrowed(text),
+                Ok(Start::Line(first)) => return Cow::Owned(Written::new(&context, &first, Repair::Full, text).text),
+                Ok(Start::End) | Err(_) => return Cow::Borrowed(""),
+            }
+        }
+    }
+
+    fn next_block(&mut self, mut fits: Option<Fits>) -> Result<Block, Wait> {
+        loop {
+            let source = front(&self.held[self.taken..], self.offset, &self.ends);
+            if self.resume_at > self.offset && !source.text.is_empty() {
+                self.pass_delivered()?;
+                continue;
+            }
+            let first = match self.first {
+                Some(ref first) => first,
+                None => match find_start(source, &self.context, &self.rules)? {
+                    Start::Line(first) => self.first.insert(first),
+                    Start::Skip(place) => {
+                        self.skip(&place);
+                        continue;
+                    }
+                    Start::End => {
+                        self.ends.pop_front();
+                        self.tail.clear();
+                        mem::swap(&mut self.tail, &mut self.separator);
+                        self.context = Context::default();
+                        continue;
+                    }
+                },
+            };
+            let job = Job { source, context: &self.context, first, rules: self.rules };
+            let outcome = match &mut fits {
+                None => draft(&job, &mut self.planner, &mut self.scratch)?,
+                // The last block had to shrink a lot, so drafting a full one would mostly be wasted.
+                Some(fits) if self.guess < self.rules.limit.min(source.text.len()) / 8 => {
+                    shrink(&job, self.rules.limit.saturating_add(1), self.guess, fits, &mut self.scratch)?
+                }
+                Some(fits) => match draft(&job, &mut self.planner, &mut self.scratch) {
+                    Ok(Outcome::Draft(full)) if !fits(&full.text) => {
+                        shrink(&job, utf16_len(&full.text), self.guess, fits, &mut self.scratch)?
+                    }
+                    Err(wait) => {
+                        let held = Written::new(job.context, first, Repair::Full, source.text).text;
+                        let size = utf16_len(&held);
+                        if size > self.rules.limit || fits(&mend(&held)) {
+                            return Err(wait);
+                        }
+                        shrink(&job, size, self.guess, fits, &mut self.scratch)?
+                    }
+                    Ok(outcome) => outcome,
+                },
+            };
+            match outcome {
+                Outcome::Skip(place) => self.skip(&place),
+                Outcome::Draft(draft) => {
+                    if fits.is_some() {
+                        self.guess = next_guess(&draft.text);
+                    }
+                    let first = *first;
+                    return Ok(self.emit(draft, first));
+                }
+            }
+        }
+    }
+
+    /// Drops the text that an earlier process delivered, keeping what it leaves open.
+    fn pass_delivered(&mut self) -> Result<(), Wait> {
+        let source = front(&self.held[self.taken..], self.offset, &self.ends);
+        let mut length = source.text.len();
+        if let Some((place, openers)) = resume_point(source, self.resume_at - self.offset, &self.rules)? {
+            self.context.advance(source.text, &place, self.rules.capacity);
+            (self.context.openers, self.context.follows) = (openers, true);
+            (length, self.resume_at) = (place.at, 0);
+        }
+        self.consume(length);
+        Ok(())
+    }
+
+    fn skip(&mut self, place: &Place) {
+        let text = &self.held[self.taken..];
+        self.separator.push_str(&text[..place.at]);
+        self.context.advance(text, place, self.rules.capacity);
+        self.consume(place.at);
+    }
+
+    fn emit(&mut self, draft: Draft, first: FirstLine) -> Block {
+        let Draft { cut, text, verbatim } = draft;
+        let held = &self.held[self.taken..];
+        let repairs = (!verbatim).then(|| {
+            let opening = (!first.is_plain()).then(|| Opening { context: self.context.clone(), first });
+            Repairs::new(held[..cut.place.at].to_owned(), opening, cut.closers)
+        });
+        let block = Block {
+            text,
+            // Copied, so that the buffer stays for the next separator.
+            separator: self.separator.as_str().into(),
+            source: self.offset..self.offset + cut.place.at,
+            boundary: cut.boundary,
+            follows: self.context.follows,
+            mergeable: self.rules.mode == ChunkMode::Length,
+            repairs,
+        };
+        self.separator.clear();
+        self.separator.reserve(16);
+        self.context.advance(held, &cut.place, self.rules.capacity);
+        (self.context.openers, self.context.follows) = (cut.openers, true);
+        self.consume(cut.place.at);
+        block
+    }
+
+    fn consume(&mut self, length: usize) {
+        self.taken += length;
+        self.offset += length;
+        // Moving the rest only once it is the smaller part keeps one huge push linear.
+        if self.taken >= self.held.len() - self.taken {
+            self.held.drain(..mem::take(&mut self.taken));
+            let enough = self.rules.line_reach().max(self.held.len()).saturating_mul(4);
+            if self.held.capacity() / 2 > enough {
+                self.held.shrink_to(enough);
+            }
+        }
+        self.restart();
+    }
+
+    fn restart(&mut self) {
+        self.wake_at = 0;
+        if self.first.take().is_some() {
+            self.planner = Planner::default();
+        }
+    }
+}
+
+/// The first text in `held`, which starts at source offset `offset`.
+fn front<'a>(held: &'a str, offset: usize, ends: &VecDeque<usize>) -> Source<'a> {
+    ends.front().map_or(Source { text: held, ended: false }, |end| Source::whole(&held[..end - offset]))
+}

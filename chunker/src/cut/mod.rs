@@ -1,0 +1,109 @@
+//! The engine under [`Chunker`](crate::Chunker) and [`Packer`](crate::Packer).
+//!
+//! Each block is cut in three steps. `opening` passes over the separator and finds the block's first line; `plan`
+//! walks the lines as they arrive and picks the cut, asking `prose` when it must fall inside a line; `write` produces
+//! the repaired text. Offsets count from the start of the block.
+//!
+//! Slicing cannot matter because no step guesses: one whose answer could change with more text returns [`Wait`].
+
+mod cutter;
+mod draft;
+mod fitting;
+mod gaps;
+mod opening;
+mod plan;
+mod prose;
+mod resume;
+mod walk;
+mod write;
+
+pub(crate) use cutter::Cutter;
+pub(crate) use opening::Opening;
+use write::Repair;
+pub(crate) use write::{close_fence, rewrite};
+
+use crate::{Boundary, BreakPreference, ChunkConfig, ChunkMode};
+
+/// The least lookahead, in bytes, so that small bounds still see whole lines and spans.
+const MIN_REACH: usize = 1024;
+/// The most bytes a UTF-16 unit takes in UTF-8.
+const BYTES_PER_UNIT: usize = 3;
+
+/// More text is needed. Trying again early is harmless; trying late only delays the block.
+#[derive(Clone, Copy, Debug)]
+struct Wait {
+    /// The bytes that must arrive first.
+    bytes: usize,
+    /// A line end is enough too.
+    or_line_end: bool,
+}
+
+impl Wait {
+    /// Waits in proportion to the text that each attempt reads again, which keeps the attempts linear in total.
+    fn rereading(bytes: usize) -> Self {
+        Self { bytes: 1 + bytes / 4, or_line_end: true }
+    }
+}
+
+/// What a block may be.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rules {
+    min: usize,
+    /// The size of this block. Below `capacity` while looking for one that a caller accepts.
+    limit: usize,
+    /// The size of any block.
+    capacity: usize,
+    /// The lowest boundary that ends a block as soon as it has reached `min`. None when packing.
+    eager: Option<BreakPreference>,
+    mode: ChunkMode,
+    repair: Repair,
+    /// Code and tables that fit `capacity` move whole to the next block.
+    spare_units: bool,
+}
+
+impl Rules {
+    pub(crate) fn streaming(config: ChunkConfig) -> Self {
+        let eager = Some(config.break_preference());
+        Self { min: config.min_chars(), eager, ..Self::packing(config) }
+    }
+
+    pub(crate) fn packing(config: ChunkConfig) -> Self {
+        let (capacity, mode) = (config.max_chars(), config.mode());
+        Self { min: 0, limit: 0, capacity, eager: None, mode, repair: Repair::Full, spare_units: true }.within(capacity)
+    }
+
+    fn within(self, limit: usize) -> Self {
+        let min = if self.eager.is_some() { self.min.min(limit) } else { limit - limit / 4 };
+        Self { min, limit, ..self }
+    }
+
+    /// The same bounds, ending a block at the first line end outside code and tables.
+    fn unit_by_unit(self) -> Self {
+        Self { min: 0, eager: Some(BreakPreference::Newline), ..self.within(self.capacity) }
+    }
+
+    /// How many bytes of a line decide what it is.
+    fn line_reach(&self) -> usize {
+        reach_for(self.capacity)
+    }
+
+    /// How many bytes past a cut a span may close and still count.
+    fn span_reach(&self) -> usize {
+        self.line_reach().min(16 * MIN_REACH)
+    }
+
+    fn cuts_at_once(&self, boundary: Boundary, size: usize) -> bool {
+        let ranks = match (boundary, self.eager) {
+            (Boundary::Paragraph, _) if self.mode == ChunkMode::Newline => return true,
+            (Boundary::Paragraph, Some(_)) | (Boundary::Sentence, Some(BreakPreference::Sentence)) => true,
+            (Boundary::Newline, Some(preference)) => preference != BreakPreference::Paragraph,
+            _ => false,
+        };
+        ranks && size >= self.min
+    }
+}
+
+/// More bytes than a block of `units` can hold.
+fn reach_for(units: usize) -> usize {
+    units.saturating_mul(BYTES_PER_UNIT).saturating_add(MIN_REACH)
+}

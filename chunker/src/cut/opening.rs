@@ -1,0 +1,161 @@
+//! Where a block begins: what the last cut left open, and the first line that shows something.
+
+use super::{Rules, Wait, reach_for};
+use crate::{
+    markdown::{
+        structure::{Kind, Leaf, Line, Structure},
+        syntax::{cells, is_marker_char, pipes, run_of},
+    },
+    text::{Extent, LineView, Source, is_grapheme_boundary},
+    utf16_len,
+};
+
+/// A place in the source, with the state of the Markdown there.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Place {
+    pub(super) at: usize,
+    /// With the line that holds `at` already read.
+    pub(super) structure: Structure,
+    /// What the rest of the line is, `Blank` if it shows nothing. None at the start of a line.
+    pub(super) rest: Option<Kind>,
+}
+
+/// What the text before a block leaves open.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Context {
+    pub(super) structure: Structure,
+    pub(super) rest: Option<Kind>,
+    /// The open fence's language, or the open table's first two lines.
+    pub(super) lead: String,
+    /// The openers of the spans that were cut.
+    pub(super) openers: String,
+    /// The cells of a cut row that came before.
+    pub(super) cells: usize,
+    /// An earlier block came from the same text.
+    pub(super) follows: bool,
+}
+
+impl Context {
+    /// Moves past `text[..place.at]`, keeping what later blocks must repeat.
+    pub(super) fn advance(&mut self, text: &str, place: &Place, capacity: usize) {
+        let Structure { lead, delimiter, leaf, .. } = place.structure;
+        let (lead, delimiter) = (&text[lead.0..lead.1], &text[delimiter.0..delimiter.1]);
+        match leaf {
+            Leaf::Fence(_) | Leaf::Table if lead.is_empty() => {}
+            Leaf::Fence(fence) => {
+                let info = &lead[run_of(lead.as_bytes(), fence.marker)..];
+                info.split_whitespace().next().unwrap_or("").clone_into(&mut self.lead);
+            }
+            Leaf::Table => self.lead = table_head(lead, delimiter, capacity),
+            _ => self.lead.clear(),
+        }
+        if place.rest == Some(Kind::Row) {
+            let passed = &text[..place.at];
+            let row = passed.rfind(['\n', '\r']).map(|end| &passed[end + 1..]);
+            self.cells = match row.or(self.rest.is_none().then_some(passed)) {
+                Some(row) => pipes(row.trim_start_matches([' ', '\t', '>'])).filter(|&at| at > 0).count(),
+                None => self.cells + pipes(passed).count(),
+            };
+        }
+        (self.structure, self.rest) = (place.structure, place.rest);
+        self.structure.forget_offsets();
+    }
+}
+
+/// A table's first two lines, without their padding if that would crowd out the rows.
+fn table_head(header: &str, delimiter: &str, capacity: usize) -> String {
+    if utf16_len(header) + delimiter.len() <= capacity / 2 {
+        return [header.trim_end(), delimiter.trim_end()].join("\n");
+    }
+    let mut head = String::from("|");
+    head.extend(cells(header).flat_map(|cell| [cell, "|"]));
+    head.push_str("\n|");
+    let colon = |present| if present { ":" } else { "" };
+    head.extend(cells(delimiter).flat_map(|cell| [colon(cell.starts_with(':')), "-", colon(cell.ends_with(':')), "|"]));
+    head
+}
+
+/// A block's first line and its context: all that is needed to write the block from its source.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Opening {
+    pub(super) context: Context,
+    pub(super) first: FirstLine,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct FirstLine {
+    pub(super) line: Line,
+    pub(super) after: Structure,
+}
+
+pub(super) enum Start {
+    /// The source up to here is separator.
+    Skip(Place),
+    Line(FirstLine),
+    /// Nothing is left of the text.
+    End,
+}
+
+/// Reads the line at `start` into `structure`, once no more text can change what it is.
+pub(super) fn read_settled(
+    source: Source,
+    start: usize,
+    view: LineView,
+    structure: &mut Structure,
+) -> Result<Line, Wait> {
+    let text = &source.text[..view.end];
+    if view.extent == Extent::Arriving {
+        let markers = text[start..].find(|c| !is_marker_char(c)).map(|length| &text[start..start + length]);
+        if markers.is_none_or(|markers| markers.contains("```") || markers.contains("~~~")) {
+            // A closing `\r` wants just one more byte.
+            return Err(Wait::rereading(if view.end < source.text.len() { 0 } else { view.end - start }));
+        }
+    }
+    Ok(structure.read(text, start, view.extent == Extent::Whole))
+}
+
+/// The first line of a block, in full if it starts there, or else as far as the block could reach.
+pub(super) fn first_view(source: Source, context: &Context, rules: &Rules) -> LineView {
+    source.line(0, if context.rest.is_some() { reach_for(rules.limit) } else { rules.line_reach() })
+}
+
+pub(super) fn find_start(source: Source, context: &Context, rules: &Rules) -> Result<Start, Wait> {
+    if source.text.is_empty() {
+        return if source.ended { Ok(Start::End) } else { Err(Wait::rereading(0)) };
+    }
+    let view = first_view(source, context, rules);
+    let mut after = context.structure;
+    let line = match context.rest {
+        Some(kind) => {
+            let kept = after.containers().len() as u8;
+            Line { kind, content: 0, indent: 0, kept, continues: true, renumbered: false }
+        }
+        None => read_settled(source, 0, view, &mut after)?,
+    };
+    let content = &source.text[line.content..view.end];
+    let opens_item = after.containers()[line.kept.into()..].iter().any(|opened| !opened.is_quote());
+    let hidden = match line.kind {
+        _ if opens_item => false,
+        Kind::Blank | Kind::FenceClose | Kind::Underline | Kind::Delimiter => true,
+        // The edge of a message divides as well as a rule does.
+        Kind::Rule => context.follows,
+        Kind::Row if context.rest.is_some() => content.trim_matches(|c: char| c == '|' || c.is_whitespace()).is_empty(),
+        _ => content.trim_start().is_empty(),
+    };
+    let skip = |at, rest| Ok(Start::Skip(Place { at, structure: after, rest }));
+    match view.extent {
+        Extent::Whole if hidden => return skip(view.next, None),
+        Extent::Clipped if hidden => return skip(view.end, Some(line.kind)),
+        Extent::Arriving if hidden => return Err(Wait::rereading(view.end)),
+        _ => {}
+    }
+    if context.rest.is_some() && !matches!(line.kind, Kind::Fenced | Kind::Indented) {
+        let gap = content.len() - content.trim_start().len();
+        // A space that carries a combining mark is part of a grapheme.
+        let gap = if is_grapheme_boundary(content, gap) { gap } else { content.floor_char_boundary(gap - 1) };
+        if gap > 0 {
+            return skip(gap, context.rest);
+        }
+    }
+    Ok(Start::Line(FirstLine { line, after }))
+}

@@ -1,0 +1,206 @@
+//! Cutting inside a paragraph, heading or table row, around its inline markup.
+
+use std::ops::Range;
+
+use super::{
+    Wait,
+    gaps::{gaps, hard_cut},
+    opening::read_settled,
+    walk::{Job, Step},
+    write::Repair,
+};
+use crate::{
+    Boundary,
+    markdown::{
+        inline::{Inlines, Span},
+        structure::Kind,
+        syntax::is_marker_char,
+    },
+    text::{Extent, floor_grapheme, prefix_within},
+    utf16_len,
+};
+
+/// How far past a cut the first, cheap scan looks. Most spans have closed by then.
+const GLANCE: usize = 64;
+
+/// Buffers for [`Prose`], kept so that waiting allocates nothing.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Scratch {
+    inlines: Inlines,
+    /// The paragraph with the openers carried over from the last block before it.
+    reopened: String,
+}
+
+/// The spans of a paragraph, known for certain up to some offset.
+pub(super) struct Prose<'a> {
+    job: &'a Job<'a>,
+    /// Where the paragraph, or this block's part of it, starts in the source.
+    start: usize,
+    /// The length of the carried openers that `text` begins with.
+    carried: usize,
+    text: &'a str,
+    inlines: &'a Inlines,
+}
+
+/// The last usable gap of each rank.
+#[derive(Default)]
+pub(super) struct Choices {
+    pub(super) newline: Option<usize>,
+    pub(super) sentence: Option<usize>,
+    pub(super) whitespace: Option<usize>,
+}
+
+impl<'a> Prose<'a> {
+    /// Scans the paragraph from `start` far enough to judge a cut at `up_to`, which is not past the line of `step`.
+    pub(super) fn scan(
+        job: &'a Job<'a>,
+        step: &Step,
+        start: usize,
+        up_to: usize,
+        scratch: &'a mut Scratch,
+    ) -> Result<Self, Wait> {
+        let source = job.source.text;
+        let carries = start == job.first.line.content && job.rules.repair == Repair::Full;
+        let openers = if carries { job.context.openers.as_str() } else { "" };
+        let mut scan_to = |end: usize| {
+            let mut text = &source[start..end];
+            if !openers.is_empty() {
+                openers.clone_into(&mut scratch.reopened);
+                scratch.reopened.push_str(text);
+                text = &scratch.reopened;
+            }
+            scratch.inlines.scan(text);
+            scratch.inlines.settled(text) >= openers.len() + up_to - start
+        };
+        let mut end = source.floor_char_boundary(up_to + GLANCE).min(step.view.end);
+        if !scan_to(end) {
+            let complete;
+            (end, complete) = paragraph_end(job, step, up_to);
+            if !scan_to(end) && !complete {
+                return Err(Wait { bytes: 1 + (source.len() - up_to) / 2, or_line_end: false });
+            }
+        }
+        let text = if openers.is_empty() { &source[start..end] } else { &scratch.reopened };
+        Ok(Self { job, start, carried: openers.len(), text, inlines: &scratch.inlines })
+    }
+
+    fn local(&self, at: usize) -> usize {
+        at - self.start + self.carried
+    }
+
+    fn in_source(&self, at: usize) -> usize {
+        at.saturating_sub(self.carried) + self.start
+    }
+
+    /// The end of the outermost span that holds `at`.
+    pub(super) fn span_end(&self, at: usize) -> Option<usize> {
+        self.inlines.around(self.local(at)).next().map(|span| self.in_source(span.outer.end))
+    }
+
+    /// The spans that a cut at `at` closes and reopens, outermost first.
+    fn repairable(&self, at: usize) -> impl DoubleEndedIterator<Item = &Span> {
+        let (at, rules) = (self.local(at), self.job.rules);
+        self.inlines.around(at).filter(move |span| {
+            let marks = span.outer.len() - span.inner.len();
+            rules.repair == Repair::Full
+                && span.inner.start < at
+                && at < span.inner.end
+                && marks <= rules.limit - rules.limit / 4
+        })
+    }
+
+    /// What ends the block, and what starts the next, at a cut at `at`.
+    pub(super) fn closers_and_openers(&self, at: usize) -> (String, String) {
+        // A space keeps a backtick in the code from joining the marker.
+        let pad = |span: &Span| if self.text[span.opener()].starts_with("``") { " " } else { "" };
+        let closers = self.repairable(at).rev().flat_map(|span| [pad(span), &self.text[span.closer()]]);
+        let openers = self.repairable(at).flat_map(|span| [&self.text[span.opener()], pad(span)]);
+        (closers.collect(), openers.collect())
+    }
+
+    /// The stretches of the source that no cut may fall strictly inside: spans up to `whole` in size, and the marks of
+    /// the others.
+    fn barred(&self, up_to: usize, whole: usize) -> Vec<Range<usize>> {
+        let mut barred: Vec<Range<usize>> = Vec::new();
+        let mut covered = 0;
+        for span in self.inlines.spans.iter().take_while(|span| span.outer.start < self.local(up_to)) {
+            let Span { outer, inner } = span;
+            if outer.start < covered {
+                continue;
+            }
+            let fits =
+                outer.len() <= whole || (outer.len() / 3 <= whole && utf16_len(&self.text[outer.clone()]) <= whole);
+            if inner.is_empty() || (fits && outer.start >= self.carried) {
+                covered = outer.end;
+                barred.push(outer.clone());
+            } else {
+                barred.push(outer.start..self.text.ceil_char_boundary(inner.start + 1));
+                barred.push(self.text.floor_char_boundary(inner.end - 1)..outer.end);
+            }
+        }
+        barred.iter_mut().for_each(|range| *range = self.in_source(range.start)..self.in_source(range.end));
+        barred.sort_unstable_by_key(|range| range.start);
+        barred
+    }
+
+    /// The gaps up to `up_to` that leave spans of up to `whole` in size alone, and the place for a hard cut.
+    pub(super) fn choices(&self, step: &Step, up_to: usize, whole: usize) -> (Choices, Option<usize>) {
+        let barred = self.barred(up_to, whole);
+        let text = &self.job.source.text[self.start..step.view.end];
+        let up_to = self.leave_room_for_closers(up_to, whole).max(self.start);
+        let content = step.line.content.max(self.start);
+        // A line cut down to its first marks would read as a rule, an underline or an empty item.
+        let words = self.job.source.text[content..step.view.end].find(|c| !is_marker_char(c));
+        let marks =
+            content..if content > self.start { words.map_or(content, |length| content + length + 1) } else { content };
+
+        let mut choices = Choices::default();
+        let (mut ranges, mut barred_until) = (barred.iter().peekable(), 0);
+        for (at, boundary) in gaps(text, 0, up_to - self.start, step.view.extent != Extent::Arriving) {
+            let at = self.start + at;
+            while let Some(range) = ranges.next_if(|range| range.start < at) {
+                barred_until = barred_until.max(range.end);
+            }
+            match boundary {
+                _ if at < barred_until || marks.contains(&at) => {}
+                Boundary::Newline => choices.newline = Some(at),
+                Boundary::Sentence => choices.sentence = Some(at),
+                _ => choices.whitespace = Some(at),
+            }
+        }
+        let mut hard = self.start + hard_cut(text, up_to - self.start);
+        for range in barred.iter().rev() {
+            if range.start < hard && hard < range.end {
+                hard = self.start + floor_grapheme(text, range.start - self.start);
+            }
+        }
+        (choices, (hard > content).then_some(hard))
+    }
+
+    fn leave_room_for_closers(&self, up_to: usize, whole: usize) -> usize {
+        let cut = self.repairable(up_to).filter(|span| span.outer.len() > whole || span.outer.start < self.carried);
+        let closers: usize = cut.map(|span| span.closer().len()).sum();
+        let before = &self.job.source.text[self.start..up_to];
+        if closers == 0 { up_to } else { self.start + prefix_within(before, utf16_len(before).saturating_sub(closers)) }
+    }
+}
+
+/// How far the paragraph of `step` is known to go within the lookahead, and whether that is final.
+fn paragraph_end(job: &Job, step: &Step, from: usize) -> (usize, bool) {
+    let Job { source, rules, .. } = job;
+    let horizon = from.max(step.line.content) + rules.span_reach();
+    let mut view = source.line(step.line.content, horizon - step.line.content);
+    let mut structure = step.after;
+    while view.extent == Extent::Whole && step.line.kind == Kind::Text && view.next < horizon {
+        if source.ended && view.next == source.text.len() {
+            break;
+        }
+        let next = source.line(view.next, horizon - view.next);
+        match read_settled(*source, view.next, next, &mut structure) {
+            Ok(line) if line.kind == Kind::Text && line.continues => view = next,
+            Ok(_) => break,
+            Err(_) => return (view.end, false),
+        }
+    }
+    (view.end, view.extent != Extent::Arriving)
+}

@@ -1,0 +1,125 @@
+//! Going through a block's lines and measuring them as they will be written.
+
+use super::{
+    Rules, Wait,
+    opening::{Context, FirstLine, Place, first_view, read_settled},
+    write::{Repair, Writer},
+};
+use crate::{
+    markdown::structure::{Kind, Line, Structure},
+    text::{Extent, LineView, Source, prefix_within},
+    utf16_len,
+};
+
+/// Everything that stays the same while one block is planned.
+#[derive(Clone, Copy)]
+pub(super) struct Job<'a> {
+    pub(super) source: Source<'a>,
+    pub(super) context: &'a Context,
+    pub(super) first: &'a FirstLine,
+    pub(super) rules: Rules,
+}
+
+/// A position between two lines.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Walk {
+    pub(super) at: usize,
+    pub(super) structure: Structure,
+    /// None before the first line.
+    writer: Option<Writer>,
+    size: usize,
+}
+
+/// The line at a [`Walk`], as far as it is in view.
+pub(super) struct Step {
+    pub(super) line: Line,
+    pub(super) view: LineView,
+    pub(super) after: Structure,
+    pub(super) writer: Writer,
+    /// The block's size where the line's content starts.
+    pub(super) size_before: usize,
+    /// The end of the content, less trailing white space.
+    pub(super) end: usize,
+    /// The block's size at `end`.
+    pub(super) size: usize,
+    /// The size of the fence that would have to be closed there.
+    pub(super) closing: usize,
+}
+
+impl Walk {
+    /// A walk that writes the line at `self` as the first of a block.
+    pub(super) fn restarted(&self) -> Self {
+        Self { writer: None, size: 0, ..*self }
+    }
+
+    pub(super) fn is_done(&self, source: Source) -> bool {
+        source.ended && self.at == source.text.len()
+    }
+
+    pub(super) fn peek(&self, job: &Job) -> Result<Step, Wait> {
+        let Job { source, context, first, rules } = job;
+        let (view, line, after) = if self.at == 0 {
+            (first_view(*source, context, rules), first.line, first.after)
+        } else {
+            let (view, mut after) = (source.line(self.at, rules.line_reach()), self.structure);
+            (view, read_settled(*source, self.at, view, &mut after)?, after)
+        };
+        let mut size = self.size;
+        let (writer, from) = match self.writer {
+            Some(mut writer) => {
+                let from = writer.next(&self.structure, &line, &after, self.at, &mut size);
+                (writer, from)
+            }
+            None if self.at == 0 => Writer::open(context, first, 0, rules.repair, &mut size),
+            None => Writer::open(&Context::default(), &FirstLine { line, after }, self.at, Repair::Full, &mut size),
+        };
+        // Markers are ASCII, so their length is their size.
+        let size_before = size + line.content.saturating_sub(from);
+        let shown = source.text[from..view.end].trim_end();
+        let end =
+            if shown.is_empty() { self.at + source.text[self.at..from].trim_end().len() } else { from + shown.len() };
+        let mut closing = 0;
+        writer.close(&after, &mut closing);
+        Ok(Step { line, view, after, writer, size_before, end, size: size + utf16_len(shown), closing })
+    }
+
+    /// Moves past a whole line.
+    pub(super) fn pass(&mut self, step: &Step, source: Source) {
+        let size = step.size + utf16_len(&source.text[step.end..step.view.end]);
+        *self = Self { at: step.view.next, structure: step.after, writer: Some(step.writer), size };
+    }
+}
+
+impl Step {
+    /// A line that is only looked at, and will be part of no block.
+    pub(super) fn unmeasured(line: Line, view: LineView, after: Structure) -> Self {
+        Self { line, view, after, writer: Writer::default(), size_before: 0, end: view.end, size: 0, closing: 0 }
+    }
+
+    pub(super) fn shows_something(&self) -> bool {
+        match self.line.kind {
+            Kind::Blank => false,
+            Kind::EmptyItem => true,
+            _ if self.view.extent == Extent::Clipped || self.opens_item() => true,
+            kind => kind != Kind::Rule && self.end > self.line.content,
+        }
+    }
+
+    pub(super) fn opens_item(&self) -> bool {
+        self.after.containers()[self.line.kept.into()..].iter().any(|opened| !opened.is_quote())
+    }
+
+    pub(super) fn overflows(&self, limit: usize) -> bool {
+        self.size + self.closing > limit || self.view.extent == Extent::Clipped
+    }
+
+    /// The offset in the line at which the block reaches `size`.
+    pub(super) fn offset_at(&self, size: usize, source: Source) -> usize {
+        let content = &source.text[self.line.content..self.view.end];
+        self.line.content + prefix_within(content, size.saturating_sub(self.size_before + self.closing))
+    }
+
+    pub(super) fn place(&self, at: usize, rest: Kind) -> Place {
+        Place { at, structure: self.after, rest: Some(rest) }
+    }
+}

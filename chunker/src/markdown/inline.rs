@@ -1,0 +1,229 @@
+//! Emphasis, code spans and links within one paragraph, heading or table row.
+
+use std::ops::Range;
+
+use super::{
+    link::{self, NoLink},
+    syntax::run_of,
+};
+use crate::text::is_unspaced;
+
+/// A complete piece of inline markup.
+#[derive(Clone, Debug)]
+pub(crate) struct Span {
+    pub(crate) outer: Range<usize>,
+    /// What lies between the opener and the closer. Empty for an autolink, which cannot be reopened.
+    pub(crate) inner: Range<usize>,
+}
+
+impl Span {
+    pub(crate) fn opener(&self) -> Range<usize> {
+        self.outer.start..self.inner.start
+    }
+
+    pub(crate) fn closer(&self) -> Range<usize> {
+        self.inner.end..self.outer.end
+    }
+}
+
+/// A run of `*`, `_` or `~`, less what has been matched.
+#[derive(Clone, Debug)]
+struct Run {
+    left: Range<usize>,
+    length: usize,
+    marker: u8,
+    opens: bool,
+    closes: bool,
+}
+
+#[derive(Clone, Debug)]
+struct Bracket {
+    opener: Range<usize>,
+    runs_before: usize,
+}
+
+/// A link whose address is still being written.
+#[derive(Clone, Debug)]
+pub(crate) struct HalfLink {
+    pub(crate) opener: Range<usize>,
+    pub(crate) label_end: usize,
+}
+
+/// The result of a scan. Its buffers are reused by the next.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Inlines {
+    /// By start, so an outer span comes before those within it.
+    pub(crate) spans: Vec<Span>,
+    /// The first run of backticks that nothing closes.
+    pub(crate) open_code: Option<Range<usize>>,
+    pub(crate) half_link: Option<HalfLink>,
+    pub(crate) half_autolink: Option<usize>,
+    runs: Vec<Run>,
+    brackets: Vec<Bracket>,
+}
+
+impl Inlines {
+    pub(crate) fn scan(&mut self, text: &str) {
+        self.spans.clear();
+        self.runs.clear();
+        self.brackets.clear();
+        (self.open_code, self.half_link, self.half_autolink) = (None, None, None);
+        let bytes = text.as_bytes();
+        // Links do not nest: a bracket before this offset can only be an image's.
+        let mut last_link = 0;
+        let mut at = 0;
+        while let Some(&byte) = bytes.get(at) {
+            at = match byte {
+                b'\\' if bytes.get(at + 1).is_some_and(u8::is_ascii_punctuation) => at + 2,
+                b'`' => self.code_span(bytes, at),
+                b'*' | b'_' | b'~' => self.delimiter_run(text, at),
+                b'<' => self.autolink(bytes, at),
+                b'[' => self.open_bracket(at..at + 1),
+                b'!' if bytes.get(at + 1) == Some(&b'[') => self.open_bracket(at..at + 2),
+                b']' => self.close_bracket(bytes, at, &mut last_link),
+                _ => at + 1,
+            };
+        }
+        self.match_emphasis(0);
+        self.spans.sort_unstable_by_key(|span| span.outer.start);
+    }
+
+    /// The emphasis openers that nothing closes, outermost first.
+    pub(crate) fn open_emphasis(&self) -> impl DoubleEndedIterator<Item = Range<usize>> {
+        self.runs.iter().map(|run| run.left.clone())
+    }
+
+    /// The brackets that nothing closes, outermost first.
+    pub(crate) fn open_brackets(&self) -> impl DoubleEndedIterator<Item = Range<usize>> {
+        self.brackets.iter().map(|bracket| bracket.opener.clone())
+    }
+
+    /// The offset up to which no further text can change the spans found in `text`.
+    pub(crate) fn settled(&self, text: &str) -> usize {
+        let growing_run = text.trim_end_matches(['*', '_', '~', '`']).len();
+        let openers = [self.open_code.clone(), self.open_emphasis().next(), self.open_brackets().next()];
+        let links = [self.half_link.as_ref().map(|link| link.opener.start), self.half_autolink];
+        let starts = openers.into_iter().flatten().map(|opener| opener.start).chain(links.into_iter().flatten());
+        let doubt = starts.fold(growing_run, usize::min);
+        self.spans.iter().find(|span| span.outer.end > doubt).map_or(doubt, |span| span.outer.start.min(doubt))
+    }
+
+    /// The spans that a cut at `at` would fall inside, outermost first.
+    pub(crate) fn around(&self, at: usize) -> impl DoubleEndedIterator<Item = &Span> {
+        self.spans.iter().filter(move |span| span.outer.start < at && at < span.outer.end)
+    }
+
+    fn code_span(&mut self, bytes: &[u8], start: usize) -> usize {
+        let length = run_of(&bytes[start..], b'`');
+        let mut at = start + length;
+        while let Some(distance) = memchr::memchr(b'`', &bytes[at..]) {
+            let closer = at + distance;
+            at = closer + run_of(&bytes[closer..], b'`');
+            if at - closer == length {
+                self.spans.push(Span { outer: start..at, inner: start + length..closer });
+                return at;
+            }
+        }
+        self.open_code.get_or_insert(start..start + length);
+        start + length
+    }
+
+    fn autolink(&mut self, bytes: &[u8], start: usize) -> usize {
+        match link::autolink_end(bytes, start) {
+            Ok(end) => {
+                self.spans.push(Span { outer: start..end, inner: start..start });
+                return end;
+            }
+            Err(NoLink::NotYet) => self.half_autolink = self.half_autolink.or(Some(start)),
+            Err(NoLink::Never) => {}
+        }
+        start + 1
+    }
+
+    fn open_bracket(&mut self, opener: Range<usize>) -> usize {
+        self.brackets.push(Bracket { opener: opener.clone(), runs_before: self.runs.len() });
+        opener.end
+    }
+
+    fn close_bracket(&mut self, bytes: &[u8], at: usize, last_link: &mut usize) -> usize {
+        let Some(Bracket { opener, runs_before }) = self.brackets.pop() else { return at + 1 };
+        let image = opener.len() == 2;
+        match link::target_end(bytes, at + 1) {
+            _ if !image && opener.start < *last_link => {}
+            Ok(end) => {
+                self.match_emphasis(runs_before);
+                self.runs.truncate(runs_before);
+                self.spans.push(Span { outer: opener.start..end, inner: opener.end..at });
+                if !image {
+                    *last_link = opener.start;
+                }
+                return end;
+            }
+            Err(NoLink::NotYet) if self.half_link.as_ref().is_none_or(|link| opener.start < link.opener.start) => {
+                self.half_link = Some(HalfLink { opener, label_end: at });
+            }
+            Err(_) => {}
+        }
+        at + 1
+    }
+
+    fn delimiter_run(&mut self, text: &str, start: usize) -> usize {
+        let marker = text.as_bytes()[start];
+        let length = run_of(&text.as_bytes()[start..], marker);
+        let end = start + length;
+        let before = text[..start].chars().next_back().unwrap_or(' ');
+        let after = text[end..].chars().next().unwrap_or(' ');
+        let (left, right) = (flanks(after, before), flanks(before, after));
+        let (opens, closes) = match marker {
+            b'_' => (left && !before.is_alphanumeric(), right && !after.is_alphanumeric()),
+            b'~' if length != 2 => (false, false),
+            _ => (left, right),
+        };
+        if opens || closes {
+            self.runs.push(Run { left: start..end, length, marker, opens, closes });
+        }
+        end
+    }
+
+    /// Pairs the runs from index `first` on, as CommonMark does, and leaves only the unmatched openers.
+    fn match_emphasis(&mut self, first: usize) {
+        let mut top = first;
+        // For each class of closer, the height below which it is known to have no opener.
+        let mut floors = [first; 18];
+        for index in first..self.runs.len() {
+            let mut run = self.runs[index].clone();
+            let family = usize::from(run.marker == b'_') + 2 * usize::from(run.marker == b'~');
+            let class = family * 6 + usize::from(run.opens) * 3 + run.length % 3;
+            while run.closes && !run.left.is_empty() {
+                let Some(found) = (floors[class]..top).rfind(|&below| pairs(&self.runs[below], &run)) else {
+                    floors[class] = top;
+                    break;
+                };
+                let opener = &mut self.runs[found].left;
+                let used = opener.len().min(run.left.len()).min(2);
+                self.spans
+                    .push(Span { outer: opener.end - used..run.left.start + used, inner: opener.end..run.left.start });
+                opener.end -= used;
+                run.left.start += used;
+                top = found + usize::from(opener.start < opener.end);
+                floors = floors.map(|floor| floor.min(top));
+            }
+            if run.opens && !run.left.is_empty() {
+                self.runs[top] = run;
+                top += 1;
+            }
+        }
+        self.runs.truncate(top);
+    }
+}
+
+fn pairs(opener: &Run, closer: &Run) -> bool {
+    let ambiguous = (opener.closes || closer.opens) && (opener.length + closer.length).is_multiple_of(3);
+    opener.marker == closer.marker && (!ambiguous || opener.length.is_multiple_of(3))
+}
+
+/// Whether a run can mark the side that has `inside`. Unlike CommonMark, it can beside CJK text and punctuation.
+fn flanks(inside: char, outside: char) -> bool {
+    let cjk = |c| is_unspaced(c) || matches!(c, '\u{AC00}'..='\u{D7A3}');
+    !inside.is_whitespace() && (inside.is_alphanumeric() || !outside.is_alphanumeric() || cjk(inside) || cjk(outside))
+}

@@ -1,0 +1,83 @@
+//! The part of a link that holds its address.
+
+/// Parentheses nested deeper than this end an address, which bounds the work per `](`.
+const MAX_PARENTHESES: usize = 32;
+
+/// Why some text is not a link.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum NoLink {
+    Never,
+    /// The text ran out first.
+    NotYet,
+}
+
+fn byte_at(text: &[u8], at: usize) -> Result<u8, NoLink> {
+    text.get(at).copied().ok_or(NoLink::NotYet)
+}
+
+fn skip_space(text: &[u8], at: usize) -> usize {
+    at + text[at..].iter().take_while(|byte| byte.is_ascii_whitespace()).count()
+}
+
+/// The offset just past the first unescaped `closer`, if no byte of `barred` comes before it.
+fn close(text: &[u8], mut at: usize, closer: u8, barred: &[u8]) -> Result<usize, NoLink> {
+    loop {
+        match byte_at(text, at)? {
+            byte if byte == closer => return Ok(at + 1),
+            byte if barred.contains(&byte) => return Err(NoLink::Never),
+            b'\\' => at += 2,
+            _ => at += 1,
+        }
+    }
+}
+
+fn bare_address_end(text: &[u8], mut at: usize) -> Result<usize, NoLink> {
+    let mut depth = 0;
+    loop {
+        match byte_at(text, at)? {
+            b'\\' if byte_at(text, at + 1)?.is_ascii_punctuation() => at += 1,
+            b'(' if depth < MAX_PARENTHESES => depth += 1,
+            b')' if depth > 0 => depth -= 1,
+            b')' | ..=b' ' if depth == 0 => return Ok(at),
+            b'(' | ..=b' ' => return Err(NoLink::Never),
+            _ => {}
+        }
+        at += 1;
+    }
+}
+
+/// The end of the `(address "title")` that starts at `at`.
+pub(super) fn target_end(text: &[u8], at: usize) -> Result<usize, NoLink> {
+    if byte_at(text, at)? != b'(' {
+        return Err(NoLink::Never);
+    }
+    let address = skip_space(text, at + 1);
+    let address_end = match byte_at(text, address)? {
+        b'<' => close(text, address + 1, b'>', b"<\r\n")?,
+        _ => bare_address_end(text, address)?,
+    };
+    let title = skip_space(text, address_end);
+    let title_end = match byte_at(text, title)? {
+        quote @ (b'"' | b'\'') if title > address_end => close(text, title + 1, quote, b"")?,
+        b'(' if title > address_end => close(text, title + 1, b')', b"(")?,
+        _ => title,
+    };
+    let end = skip_space(text, title_end);
+    if byte_at(text, end)? == b')' { Ok(end + 1) } else { Err(NoLink::Never) }
+}
+
+/// The end of the `<scheme:address>` or `<name@host>` that starts at `at`.
+pub(super) fn autolink_end(text: &[u8], at: usize) -> Result<usize, NoLink> {
+    let name = text[at + 1..].iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+.-_".contains(byte)).count();
+    let mut end = at + 1 + name;
+    if !matches!((byte_at(text, end)?, name), (b':', 2..=32) | (b'@', 1..)) {
+        return Err(NoLink::Never);
+    }
+    loop {
+        match byte_at(text, end)? {
+            b'>' => return Ok(end + 1),
+            b'<' | ..=b' ' => return Err(NoLink::Never),
+            _ => end += 1,
+        }
+    }
+}
