@@ -77,6 +77,10 @@ impl<T> Chat<T> {
         self.waiters.insert(waiter.seat.id, waiter);
     }
 
+    pub(super) fn reclaim(&mut self, seat: &Seat, now: Instant) {
+        self.floors.entry(seat.thread.clone()).or_insert(Floor { seat: seat.id, active_at: now });
+    }
+
     pub(super) fn leave(&mut self, seat: &Seat) {
         self.waiters.remove(&seat.id);
         if self.floors.get(&seat.thread).is_some_and(|floor| floor.seat == seat.id) {

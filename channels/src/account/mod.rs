@@ -114,6 +114,11 @@ pub(crate) struct Booking {
 }
 
 impl Booking {
+    /// Takes back the thread that this reply held in an earlier process, unless another has it.
+    pub(crate) fn reclaim(&self) {
+        self.actor.do_send(Command::Reclaim(self.seat.clone()));
+    }
+
     pub(crate) fn request(&self, class: Class, not_before: Instant) -> oneshot::Receiver<Turn> {
         let (grant, turn) = oneshot::channel();
         self.actor.do_send(Command::Request(self.seat.clone(), class, not_before, grant));
@@ -144,6 +149,7 @@ impl Drop for Turn {
 enum Command {
     Request(Seat, Class, Instant, oneshot::Sender<Turn>),
     Return(Seat, CallKind, Usage),
+    Reclaim(Seat),
     Leave(Seat),
     Budgets(Vec<Budget>),
     Load(oneshot::Sender<(usize, usize)>),
@@ -195,6 +201,7 @@ impl Handler<Command> for AccountActor {
                 self.schedule.handle_request(seat, class, not_before.into_std(), grant, now);
             }
             Command::Return(seat, kind, usage) => self.schedule.handle_return(&seat, kind, usage, now),
+            Command::Reclaim(seat) => self.schedule.handle_reclaim(&seat, now),
             Command::Leave(seat) => self.schedule.handle_leave(&seat, now),
             Command::Budgets(budgets) => self.schedule.handle_budgets(budgets, now),
             Command::Load(answer) => drop(answer.send(self.schedule.load())),

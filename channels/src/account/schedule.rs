@@ -60,11 +60,15 @@ impl<T> Schedule<T> {
 
     pub(super) fn handle_request(&mut self, seat: Seat, class: Class, not_before: Instant, token: T, now: Instant) {
         let name = seat.chat.clone();
-        let new_chat = || Chat::new(Meters::new(of_chat(&self.budgets, seat.group), now), seat.group);
-        let chat = self.chats.entry(name.clone()).or_insert_with(new_chat);
         self.tickets += 1;
-        chat.wait(Waiter { seat, class, not_before, ticket: self.tickets, token });
+        let ticket = self.tickets;
+        self.chat_of(&seat, now).wait(Waiter { seat, class, not_before, ticket, token });
         self.review(&name, now);
+    }
+
+    pub(super) fn handle_reclaim(&mut self, seat: &Seat, now: Instant) {
+        self.chat_of(seat, now).reclaim(seat, now);
+        self.review(&seat.chat, now);
     }
 
     pub(super) fn handle_return(&mut self, seat: &Seat, kind: CallKind, usage: Usage, now: Instant) {
@@ -111,6 +115,11 @@ impl<T> Schedule<T> {
     /// How many chats are remembered, and how many replies wait in them.
     pub(super) fn load(&self) -> (usize, usize) {
         (self.chats.len(), self.chats.values().map(Chat::waiting).sum())
+    }
+
+    fn chat_of(&mut self, seat: &Seat, now: Instant) -> &mut Chat<T> {
+        let new_chat = || Chat::new(Meters::new(of_chat(&self.budgets, seat.group), now), seat.group);
+        self.chats.entry(seat.chat.clone()).or_insert_with(new_chat)
     }
 
     fn line_times(&self, now: Instant) -> impl Iterator<Item = (Class, Instant)> {

@@ -44,6 +44,11 @@ impl Checkpoint {
         self.confirmed
     }
 
+    /// Whether the chat may already show some of the reply.
+    pub fn has_begun(&self) -> bool {
+        self.confirmed > 0 || self.page.is_some() || !self.queue.is_empty() || !self.retired.is_empty()
+    }
+
     pub(super) fn awaits_attachment(&self) -> bool {
         self.queue.front().is_some_and(|piece| piece.role == Role::Attachment)
     }

@@ -83,7 +83,9 @@ impl Lane {
         let panicked = |_| Err(Halt::failed("internal", "delivery panicked; see the log"));
         let halt = AssertUnwindSafe(self.run()).catch_unwind().await.unwrap_or_else(panicked).err();
         let _ = AssertUnwindSafe(Box::pin(self.tidy(halt.as_ref()))).catch_unwind().await;
-        self.state.count_doubt();
+        if halt != Some(Halt::Suspended) {
+            self.state.count_doubt();
+        }
         self.record();
         Report { first_visible: self.first_visible, ..Report::at(std::mem::take(&mut self.state), halt) }
     }
@@ -216,11 +218,11 @@ impl Lane {
         if halt == Some(&Halt::Cancelled) {
             let _ = self.keep_draft().await;
         }
-        let _ = self.stop_stream("").await;
-        if self.state.page.as_ref().is_some_and(|page| page.kind != PageKind::Answer) {
-            self.state.retire_page();
-        }
-        if halt.is_some() {
+        if halt.is_some_and(|halt| *halt != Halt::Suspended) {
+            let _ = self.stop_stream("").await;
+            if self.state.page.as_ref().is_some_and(|page| page.kind != PageKind::Answer) {
+                self.state.retire_page();
+            }
             let _ = self.sweep().await;
         }
         let showing = self.typing_shows_until.is_some_and(|until| Instant::now() < until);

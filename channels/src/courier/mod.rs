@@ -56,7 +56,12 @@ impl Courier {
     /// Keeps progress in `journal`, and starts from `checkpoint`.
     #[must_use]
     pub fn with_journal(self, journal: Arc<dyn Journal>, checkpoint: Checkpoint) -> Self {
-        self.with_lane(|lane| (lane.journal, lane.state) = (Some(journal), checkpoint))
+        self.with_lane(|lane| {
+            if checkpoint.has_begun() {
+                lane.seat.reclaim();
+            }
+            (lane.journal, lane.state) = (Some(journal), checkpoint);
+        })
     }
 
     /// The report, once the delivery has ended. Ask before starting the actor.

@@ -13,6 +13,8 @@ pub enum Halt {
     Cancelled,
     /// It cannot go on.
     Failed(Problem),
+    /// It is to be resumed from its checkpoint, so the chat is left exactly as it is.
+    Suspended,
 }
 
 impl Halt {
