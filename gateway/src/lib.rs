@@ -1,15 +1,30 @@
 #![doc = include_str!("../README.md")]
+// Much that is internal serves only the program, and is checked for use when that is built.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 mod config;
-
-pub use config::{Config, ConfigError, Overrides};
-
+mod engine;
+mod error;
 mod event;
 mod filter;
 mod format;
+#[cfg(feature = "outbox")]
+mod outbox;
+mod receipt;
+mod reply;
+mod store;
+mod sync;
+mod target;
 
+pub use config::{Config, ConfigError, Overrides};
+pub use engine::{Agent, Builder, ReplyOptions, Tutur};
+pub use error::{Error, ErrorKind};
 pub use event::Event;
 pub use format::{DecodeError, DecodeErrorKind, Decoder, Format, MediaPaths, UnknownFormat};
+pub use receipt::{Receipt, Status};
+pub use reply::{Reply, Ticket};
+pub use target::Target;
+pub use tutur_channels::{self as channels, Media};

@@ -1,0 +1,209 @@
+//! Starts the actors of one reply from its settings.
+
+use super::actor::{Conclude, ReplyActor};
+use super::handle::Slot;
+use super::script::Script;
+use crate::Receipt;
+use crate::config::{BlockBreak, DeliveryPath, Settings, StreamMode};
+use crate::receipt::InputSummary;
+use actix::{Actor, Addr, AsyncContext, Context, Recipient};
+use futures_util::FutureExt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::Duration;
+use tracing::Instrument;
+use tutur_channels::{
+    Account, Address, Checkpoint, Courier, DeliveryOptions, Fitter, Halt, Parcel, Problem, Profile, Report,
+};
+use tutur_chunker::{Chunker, ChunkerActor, Envelope};
+use tutur_coalescer::{CoalesceConfig, CoalescerActor};
+use tutur_delay::{DelayActor, DelayConfig};
+use tutur_telegram_preview::{Activity, Preview, PreviewActor, PreviewMode};
+
+/// All that one reply's delivery needs.
+pub(crate) struct Plan {
+    pub(crate) slot: Arc<Slot>,
+    pub(crate) account: Account,
+    pub(crate) address: Address,
+    pub(crate) settings: Settings,
+    /// Where an earlier process left off.
+    pub(crate) resume: Option<Checkpoint>,
+    pub(crate) idle: Duration,
+    pub(crate) expiry: Duration,
+    pub(crate) seed: u64,
+}
+
+type Next = Recipient<Envelope<Parcel>>;
+
+/// Where the reply actor sends what leaves the filter.
+pub(super) enum Route {
+    Blocks(Next),
+    Preview(Addr<PreviewActor>),
+    /// Text is held here until its message ends, then packed.
+    Held(Box<Preview>, Next),
+}
+
+impl Route {
+    pub(super) fn text(&mut self, text: &str) {
+        match self {
+            Self::Held(held, _) => held.handle_text(text, now()),
+            _ => self.envelope(Envelope::Text(text.to_owned())),
+        }
+    }
+
+    pub(super) fn envelope(&mut self, envelope: Envelope<Parcel>) {
+        match self {
+            Self::Blocks(chunker) => chunker.do_send(envelope),
+            Self::Preview(preview) => preview.do_send(envelope),
+            Self::Held(held, next) => {
+                let now = now();
+                held.handle(envelope, now);
+                std::iter::from_fn(|| held.poll_output(now)).for_each(|envelope| next.do_send(envelope));
+            }
+        }
+    }
+
+    pub(super) fn activity(&self, activity: Activity) {
+        if let Self::Preview(preview) = self {
+            preview.do_send(activity);
+        }
+    }
+}
+
+fn now() -> std::time::Instant {
+    tokio::time::Instant::now().into_std()
+}
+
+/// Starts the reply on the current arbiter. The future gives its receipt and the report behind it.
+pub(crate) fn start(plan: Plan) -> impl Future<Output = (Receipt, Report)> {
+    let Plan { slot, account, address, settings, resume, idle, expiry, seed } = plan;
+    let (text_taken, parcels_taken) = resume.as_ref().map_or((0, 0), |it| (it.text_taken(), it.parcels_taken()));
+    let log = slot.door.log();
+    let mut options = delivery_options(&settings, account.profile());
+    (options.expiry, options.seed) = (expiry, seed);
+    if log.is_some() {
+        // What is on disk can wait out an outage; without it, the caller is better served by an early failure.
+        options.retry_for = expiry;
+    }
+    let (reply, courier) = (Context::<ReplyActor>::new(), Context::<Courier>::new());
+    let mut wiring = Wiring {
+        settings: &settings,
+        fitter: options.fitter.clone(),
+        delivery: Some(Courier::new(&account, address, options).confirm_to(reply.address().recipient())),
+        courier: courier.address(),
+        text_taken,
+    };
+    let route = match (settings.path, settings.block_break) {
+        (DeliveryPath::Blocks, BlockBreak::TextEnd) => wiring.streamed_blocks(seed),
+        (DeliveryPath::Blocks, BlockBreak::MessageEnd) => wiring.packed_blocks(seed),
+        // A resumed reply has all its text at once, and its page is finished in place by the first block.
+        (DeliveryPath::Preview, _) if resume.is_none() => wiring.preview(),
+        _ => wiring.held(wiring.fitter.clone(), wiring.courier.clone().recipient()),
+    };
+    if let Some(log) = log {
+        wiring.change_courier(|courier| courier.with_journal(log, resume.unwrap_or_default()));
+    }
+    let id = slot.id.clone();
+    let actor = ReplyActor::new(slot, Script::new(&settings, parcels_taken), route, courier.address(), idle);
+    let reply = wiring.guard(reply, actor);
+    let report = wiring.delivery.take().map(|mut delivery| {
+        let report = delivery.report();
+        courier.run(delivery);
+        report
+    });
+    async move {
+        let report = futures_util::future::OptionFuture::from(report).await.unwrap_or_default();
+        let receipt = reply.send(Conclude(report.clone())).await;
+        (receipt.unwrap_or_else(|_| Receipt::new(&id, report.clone(), InputSummary::default())), report)
+    }
+}
+
+fn delivery_options(settings: &Settings, profile: &Profile) -> DeliveryOptions {
+    let mut options = DeliveryOptions::new(profile);
+    options.fitter = Fitter::new(profile.dialect, settings.text_chunk_limit)
+        .with_max_lines(settings.max_lines)
+        .with_tables(settings.tables);
+    options.reply_to = settings.reply_to_mode;
+    options.link_preview = settings.link_preview;
+    options.native_streaming = settings.native_streaming;
+    options.on_uncertain = settings.on_uncertain;
+    options
+}
+
+/// Chains stages backwards from the courier, which starts last because it has to know who wants its confirmations.
+struct Wiring<'a> {
+    settings: &'a Settings,
+    fitter: Fitter,
+    delivery: Option<Courier>,
+    courier: Addr<Courier>,
+    text_taken: usize,
+}
+
+impl Wiring<'_> {
+    fn change_courier(&mut self, change: impl FnOnce(Courier) -> Courier) {
+        self.delivery = self.delivery.take().map(change);
+    }
+
+    fn streamed_blocks(&mut self, seed: u64) -> Route {
+        let Settings { chunk, chunk_mode, coalesce, .. } = *self.settings;
+        let mut next = self.paused(seed);
+        let merge = |it: crate::config::Coalesce| {
+            CoalesceConfig::new(it.min_chars, it.max_chars, Duration::from_millis(it.idle_ms)).ok()
+        };
+        if let Some(config) = coalesce.and_then(merge) {
+            let coalescer = CoalescerActor::new(config.with_joiner(chunk.break_preference), next);
+            next = self.guard(Context::new(), coalescer).recipient();
+        }
+        let mut chunker = Chunker::new(chunk.chunk_config().with_mode(chunk_mode));
+        chunker.resume_at(self.text_taken);
+        Route::Blocks(self.guard(Context::new(), ChunkerActor::new(chunker, next)).recipient())
+    }
+
+    fn packed_blocks(&mut self, seed: u64) -> Route {
+        let next = self.paused(seed);
+        self.held(Fitter::new(Profile::default().dialect, self.settings.chunk.max_chars), next)
+    }
+
+    fn paused(&mut self, seed: u64) -> Next {
+        let courier = self.courier.clone().recipient();
+        let pauses = |(min, max)| DelayConfig::custom(Duration::from_millis(min), Duration::from_millis(max)).ok();
+        let Some(config) = self.settings.delay_ms.and_then(pauses) else { return courier };
+        let delay = self.guard(Context::new(), DelayActor::new(config, !seed, courier));
+        self.change_courier(|courier| courier.confirm_to(delay.clone().recipient()));
+        delay.recipient()
+    }
+
+    fn preview(&mut self) -> Route {
+        let mode = match self.settings.stream_mode {
+            StreamMode::Block => PreviewMode::Block(self.settings.draft_chunk.chunk_config()),
+            StreamMode::Progress => PreviewMode::Progress,
+            StreamMode::Partial | StreamMode::Off => PreviewMode::Partial,
+        };
+        let preview = Preview::new(mode, self.fitter.clone()).with_chunk_mode(self.settings.chunk_mode);
+        let preview = self.guard(Context::new(), PreviewActor::new(preview, self.courier.clone().recipient()));
+        self.change_courier(|courier| courier.show_to(preview.clone().recipient()));
+        Route::Preview(preview)
+    }
+
+    fn held(&self, fitter: Fitter, next: Next) -> Route {
+        let mut held = Preview::new(PreviewMode::Off, fitter).with_chunk_mode(self.settings.chunk_mode);
+        held.resume_at(self.text_taken);
+        Route::Held(Box::new(held), next)
+    }
+
+    /// Runs an actor so that its panic fails this reply, with a receipt. Actix's own supervisor cannot do that.
+    fn guard<A: Actor<Context = Context<A>>>(&self, context: Context<A>, actor: A) -> Addr<A> {
+        let (address, courier) = (context.address(), self.courier.downgrade());
+        let mut running = context.into_future(actor);
+        let guarded = async move {
+            if AssertUnwindSafe(&mut running).catch_unwind().await.is_err() {
+                let halt = Halt::Failed(Problem::new("internal", "a stage of the reply panicked; see the log"));
+                courier.upgrade().into_iter().for_each(|courier| courier.do_send(halt.clone()));
+                // Dropping the context polls the actor once more.
+                let _ = catch_unwind(AssertUnwindSafe(|| drop(running)));
+            }
+        };
+        actix::spawn(guarded.in_current_span());
+        address
+    }
+}
