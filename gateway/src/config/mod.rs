@@ -2,7 +2,7 @@
 //! (`validated`); each reply's layers are then merged by `resolve`. The settings themselves are listed once, in `keys`.
 
 // Without the program, nothing reads the bot's and the HTTP API's settings.
-#![allow(dead_code, unused_imports)]
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod accounts;
 mod agents;

@@ -48,7 +48,6 @@ pub(super) struct Entry<'a> {
 }
 
 #[derive(Clone, Copy)]
-#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only `explain` reads it"))]
 pub(super) struct Clamp {
     pub(super) requested: u64,
     /// The name of the bound that the value ran into.

@@ -56,9 +56,12 @@ fn parse(text: &str, format: FileFormat, origin: &str) -> Result<Value, ConfigEr
     let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
     let invalid = |cause: &dyn fmt::Display| invalid(cause, format, origin);
     if format == FileFormat::Json5 {
+        if text.trim().is_empty() {
+            return Err(ConfigError::file(origin, "it is empty; write {} for no settings"));
+        }
         outline(&text).map_err(|error| invalid(&error))?;
     }
-    let table = Format::parse(&format, None, &text).map_err(|error| match error.is::<config::ConfigError>() {
+    let table = Format::parse(&format, None, &text).map_err(|error| match error.is::<Box<config::ConfigError>>() {
         true => ConfigError::file(origin, NOT_AN_OBJECT),
         false => invalid(&error),
     })?;

@@ -61,6 +61,7 @@ fn a_syntax_error_gives_the_line_and_never_its_text() {
         ("a.yaml", "channels:\n  discord:\n    token: {{ hush }}\n", "in quotes"),
         ("a.yaml", "channels:\n  discord: {token:hush}\n", "channels.discord.token…: unknown key"),
         ("a.yaml", "channels:\n  discord:\n    token:hush\n", "channels.discord: expected an object"),
+        ("a.json", " \n", "it is empty"),
         ("a.yaml", "hush", "the top level must be an object"),
         ("a.yaml", "channels: { discord: { allowFrom: [12345678901234567890123] } }", "put it in quotes"),
     ] {

@@ -49,6 +49,7 @@ fn a_config_with_includes_and_both_spellings() {
         "\n  gateway\n",
         "\n  env: Tutur reads only its own environment",
         "\n  agents.defaults.workspace\n",
+        "\n  agents.entries.work.model\n",
         "\n  channels.telegram.streaming.preview.toolProgress\n",
         "\n  channels.telegram.accounts.ops.botToken: Tutur has no secret providers",
         "\n  channels.whatsapp.streaming.mode: whatsapp cannot edit messages",

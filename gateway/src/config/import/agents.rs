@@ -37,9 +37,6 @@ impl Importer {
             if self.is_bound(&id) {
                 self.backend(&from, &to.key("backend"));
             }
-            if self.peek(&from).as_object().is_some_and(|entries| entries.is_empty()) {
-                self.take(&from);
-            }
         }
     }
 

@@ -38,7 +38,8 @@ pub(crate) fn import(path: &Path) -> Result<Imported, ConfigError> {
     if original.get("env").is_some() {
         importer.leave_out(&KeyPath::of("env"), "Tutur reads only its own environment, so set these variables there");
     }
-    list_remains(&importer.theirs, &original, &KeyPath::default(), &mut importer.left_out);
+    let remains = importer.remains(&original, &KeyPath::default());
+    importer.left_out.extend(remains);
     let text = json5::to_string(&importer.ours).map_err(|error| refuse(&error.to_string()))?;
     Ok(Imported { text, left_out: importer.left_out, differences: importer.differences })
 }
@@ -98,6 +99,19 @@ impl Importer {
         self.differences.push(format!("{at}: {how}"));
     }
 
+    /// Names each largest part of `original`, which stands at `at`, of which nothing was carried over.
+    fn remains(&self, original: &Value, at: &KeyPath) -> Vec<String> {
+        let remains = self.peek(at);
+        let lives_on = remains.is_object() && (at.0.is_empty() || self.moves.iter().any(|(_, from)| from == at));
+        if remains == original && !remains.is_null() && !lives_on {
+            return vec![at.to_string()];
+        }
+        let fields = tree::entries(remains).flat_map(|(key, _)| self.remains(&original[key], &at.key(key)));
+        let items =
+            (0..tree::items(remains).count()).flat_map(|index| self.remains(&original[index], &at.index(index)));
+        fields.chain(items).collect()
+    }
+
     fn validate(&self) -> Result<Validated, ConfigError> {
         Config::check(&self.ours, "the converted config", Variables::Later).validate(&[])
     }
@@ -136,21 +150,5 @@ fn remove(document: &mut Value, at: &KeyPath) -> bool {
             true
         }
         _ => false,
-    }
-}
-
-/// Names each largest part of the document from which nothing was taken.
-fn list_remains(remains: &Value, original: &Value, at: &KeyPath, names: &mut Vec<String>) {
-    if remains.is_null() {
-        return;
-    }
-    if remains == original && !at.0.is_empty() {
-        return names.push(at.to_string());
-    }
-    for (key, value) in tree::entries(remains) {
-        list_remains(value, &original[key], &at.key(key), names);
-    }
-    for (index, value) in tree::items(remains).enumerate() {
-        list_remains(value, &original[index], &at.index(index), names);
     }
 }

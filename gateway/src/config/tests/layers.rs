@@ -39,7 +39,7 @@ fn each_platform_has_its_own_defaults() {
     for (channel, limit, lines, coalesce_min, tables) in [
         ("discord", 2000, Some(17), 1500, Code),
         ("slack", 4000, None, 1500, Code),
-        ("signal", 4000, None, 1500, Bullets),
+        ("signal", 2000, None, 1500, Bullets),
         ("whatsapp", 4000, None, 800, Bullets),
         ("matrix", 4000, None, 800, Code),
         ("terminal", 4000, None, 800, Code),
