@@ -49,3 +49,12 @@ impl From<crate::ConfigError> for CommandError {
         Self::usage(error)
     }
 }
+
+impl From<crate::Error> for CommandError {
+    fn from(error: crate::Error) -> Self {
+        match error.kind() {
+            crate::ErrorKind::Config | crate::ErrorKind::BadInput => Self::usage(error),
+            _ => Self::failed(error),
+        }
+    }
+}

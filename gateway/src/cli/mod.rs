@@ -6,6 +6,7 @@ mod config;
 mod error;
 mod logging;
 mod output;
+mod send;
 
 use clap::{ArgAction, Parser, Subcommand};
 use error::{CommandError, CommandResult};
@@ -25,6 +26,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Deliver a file or standard input to a chat, as it arrives
+    Send(send::Args),
     /// Check, explain or import a config
     Config(config::Args),
     /// Print a shell's completion script
@@ -34,6 +37,7 @@ enum Command {
 impl Command {
     fn run(self) -> CommandResult {
         match self {
+            Self::Send(args) => send::run(args),
             Self::Config(args) => config::run(args),
             Self::Completions(args) => completions::run(args),
         }
