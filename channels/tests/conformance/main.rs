@@ -1,0 +1,25 @@
+//! What every adapter must do, over real HTTP on loopback. Rules of time run in process on a paused clock.
+
+/// Makes a test of each function for each platform. A function takes the [`Rig`](rig::Rig) that `$rig` makes.
+macro_rules! on_every_platform {
+    ($attribute:meta, $rig:ident: $($test:ident),+ $(,)?) => {$(
+        mod $test {
+            on_every_platform!(@ $attribute, $rig, $test: telegram discord slack whatsapp signal matrix);
+        }
+    )+};
+    (@ $attribute:meta, $rig:ident, $test:ident: $($platform:ident)+) => {$(
+        #[$attribute]
+        async fn $platform() {
+            super::$test(crate::rig::Rig::$rig(stringify!($platform)).await).await;
+        }
+    )+};
+}
+
+mod answers;
+mod credentials;
+mod faults;
+mod inbound;
+mod outbound;
+mod rig;
+mod strictness;
+mod timing;
