@@ -17,7 +17,8 @@ impl Document {
 
 pub(super) enum Node {
     Quote(Edge),
-    List(Edge),
+    List,
+    ListEnd,
     Item(Marker),
     ItemEnd,
     /// The author left a blank line before the next text.

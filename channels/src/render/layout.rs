@@ -38,7 +38,7 @@ impl<M: Markup> Page<'_, M> {
                     self.markup.quote(&mut self.out, Edge::Close);
                 }
             }
-            Node::List(_) => {}
+            Node::List | Node::ListEnd => {}
             Node::Item(marker) => self.markers.push(marker.text(M::BULLETS[self.markers.len().min(1)])),
             Node::ItemEnd => {
                 self.show_markers_alone();

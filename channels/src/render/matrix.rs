@@ -40,8 +40,8 @@ fn write_html(document: &Document) -> String {
     for node in &document.nodes {
         match node {
             Node::Quote(edge) => tag(&mut out, "blockquote", *edge),
-            Node::List(Edge::Open) => lists.push(None),
-            Node::List(Edge::Close) => end_list(&mut out, lists.pop().flatten()),
+            Node::List => lists.push(None),
+            Node::ListEnd => end_list(&mut out, lists.pop().flatten()),
             Node::Item(marker) => {
                 start_item(&mut out, lists.last_mut().and_then(|last| last.replace(*marker)), *marker)
             }

@@ -43,3 +43,6 @@ pub(crate) use slack::SlackMrkdwn;
 pub(crate) use telegram::TelegramHtml;
 #[cfg(feature = "whatsapp")]
 pub(crate) use whatsapp::WhatsAppMarkup;
+
+#[cfg(test)]
+mod tests;

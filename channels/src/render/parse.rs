@@ -83,7 +83,7 @@ impl Builder<'_> {
             Tag::Heading { .. } | Tag::HtmlBlock => self.begin_block(range.start),
             Tag::BlockQuote(_) => self.enter(Node::Quote(Edge::Open), range.start),
             Tag::List(_) => {
-                self.enter(Node::List(Edge::Open), range.start);
+                self.enter(Node::List, range.start);
                 self.numbers.push(None);
             }
             Tag::Item => self.item(range.start),
@@ -128,7 +128,7 @@ impl Builder<'_> {
             TagEnd::BlockQuote(_) => self.leave(Node::Quote(Edge::Close)),
             TagEnd::List(_) => {
                 self.numbers.pop();
-                self.leave(Node::List(Edge::Close));
+                self.leave(Node::ListEnd);
             }
             TagEnd::Item => self.push_unless_flat(Node::ItemEnd),
             TagEnd::CodeBlock => {

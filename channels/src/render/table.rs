@@ -1,6 +1,6 @@
 //! The ways to show a table.
 
-use super::document::{Edge, Inline, Mark, Marker, Node};
+use super::document::{Inline, Mark, Marker, Node};
 use super::inline::plain_line;
 use crate::TableStyle;
 use pulldown_cmark::Alignment;
@@ -84,7 +84,7 @@ impl Table {
         for row in &rows {
             unused.iter_mut().zip(row).for_each(|(unused, cell)| *unused &= cell.is_empty());
         }
-        nodes.push(Node::List(Edge::Open));
+        nodes.push(Node::List);
         for row in rows {
             let mut item = Vec::new();
             for (column, ((cell, label), unused)) in row.into_iter().zip(&mut labels).zip(&mut unused).enumerate() {
@@ -104,7 +104,7 @@ impl Table {
                 nodes.extend([Node::Item(Marker::Bullet), Node::Paragraph(item), Node::ItemEnd]);
             }
         }
-        nodes.push(Node::List(Edge::Close));
+        nodes.push(Node::ListEnd);
     }
 
     /// A line for each row, as the author wrote it.
