@@ -207,6 +207,8 @@ proptest! {
         let some = merge(config(50, max, 10), blocks, gap_ms);
         prop_assert!(some.iter().all(|block| block.size() <= max));
         let all = merge(config(10_000, 10_000, 10), some, gap_ms);
-        prop_assert_eq!(all.iter().map(Block::text).collect::<Vec<_>>(), [source]);
+        prop_assert_eq!(all.iter().map(Block::original).collect::<Vec<_>>(), [&source]);
+        // A block shows CRLF as LF.
+        prop_assert_eq!(all[0].text(), source.replace("\r\n", "\n"));
     }
 }
