@@ -45,21 +45,23 @@ pub trait Inbox: Send + Sync {
 /// that cannot listen. Drop the future to stop.
 pub async fn receive(channel: &dyn Channel, inbox: &dyn Inbox) -> Failure {
     let inbox = Remembering { cursor: Mutex::new(inbox.cursor().await), seen: Seen::default(), inbox };
-    let mut backoff = FIRST_BACKOFF;
+    let (mut backoff, mut has_worked) = (FIRST_BACKOFF, false);
     loop {
         let connected = Instant::now();
         let failure = channel.listen(&inbox).await;
+        if connected.elapsed() >= SOUND_AFTER {
+            (backoff, has_worked) = (FIRST_BACKOFF, true);
+        }
         let asked = match failure.kind() {
+            // A proxy may answer 404 while the server behind it restarts.
+            FailureKind::Permanent("refused") if has_worked => Duration::ZERO,
             FailureKind::Permanent(_) | FailureKind::Unsupported => return failure,
             FailureKind::ChatLimited(wait) | FailureKind::AccountLimited(wait) => wait.unwrap_or_default(),
             _ => Duration::ZERO,
         };
-        if connected.elapsed() >= SOUND_AFTER {
-            backoff = FIRST_BACKOFF;
-        }
         let wait = asked.max(backoff.mul_f64(rand::random_range(0.5..=1.0)));
         // Platforms end sound connections as a matter of routine.
-        if backoff == FIRST_BACKOFF && asked.is_zero() {
+        if backoff == FIRST_BACKOFF && *failure.kind() == FailureKind::Transient {
             tracing::info!("{failure}; reconnecting");
         } else {
             tracing::warn!("{failure}; reconnecting in {wait:.1?}");

@@ -1,14 +1,13 @@
 //! Messages from users.
 
+use crate::listener::Listener;
 use crate::rig::{Rig, kind};
 use serde_json::json;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
-use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
-use tokio::task::JoinHandle;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use tutur_channels::FailureKind::Permanent;
-use tutur_channels::simulator::{Disconnect, Said, Simulator};
+use tutur_channels::simulator::{Disconnect, Said};
 use tutur_channels::*;
 
 on_every_platform!(tokio::test, http:
@@ -19,71 +18,6 @@ on_every_platform!(tokio::test, http:
 );
 
 on_every_platform!(tokio::test(start_paused = true), in_process: listening_outlasts_silence_and_outages);
-
-struct Queue {
-    messages: UnboundedSender<Incoming>,
-    cursor: Arc<Mutex<Option<String>>>,
-}
-
-#[async_trait]
-impl Inbox for Queue {
-    async fn deliver(&self, message: Incoming) {
-        self.messages.send(message).unwrap();
-    }
-
-    async fn cursor(&self) -> Option<String> {
-        self.cursor.lock().unwrap().clone()
-    }
-
-    async fn save_cursor(&self, cursor: &str) {
-        *self.cursor.lock().unwrap() = Some(cursor.to_owned());
-    }
-
-    fn allows(&self, sender: &str) -> bool {
-        sender.starts_with("@user")
-    }
-}
-
-struct Listener {
-    messages: UnboundedReceiver<Incoming>,
-    task: JoinHandle<Failure>,
-}
-
-impl Listener {
-    async fn start(rig: &Rig) -> Self {
-        let listener = Self::resume(rig, Arc::default());
-        if rig.id != "whatsapp" {
-            rig.simulator.listening().await;
-        }
-        listener
-    }
-
-    fn resume(rig: &Rig, cursor: Arc<Mutex<Option<String>>>) -> Self {
-        let (sender, messages) = unbounded_channel();
-        let (inbox, channel, simulator) =
-            (Queue { messages: sender, cursor }, rig.channel.clone(), rig.simulator.clone());
-        let task = match rig.id {
-            "whatsapp" => tokio::spawn(post_webhooks(simulator, channel, inbox)),
-            _ => tokio::spawn(async move { receive(&*channel, &inbox).await }),
-        };
-        Self { messages, task }
-    }
-
-    async fn next(&mut self) -> Incoming {
-        timeout(Duration::from_secs(300), self.messages.recv()).await.expect("a message").expect("still listening")
-    }
-}
-
-async fn post_webhooks(simulator: Simulator, channel: Arc<dyn Channel>, inbox: Queue) -> Failure {
-    let mut changes = simulator.changes();
-    loop {
-        let webhook = simulator.take_webhook();
-        for message in channel.webhook(Some(&webhook.signature), webhook.body.as_bytes()).unwrap() {
-            inbox.deliver(message).await;
-        }
-        changes.changed().await.unwrap();
-    }
-}
 
 async fn a_message_comes_with_the_address_of_its_answer(rig: Rig) {
     let mut listener = Listener::start(&rig).await;
@@ -280,4 +214,42 @@ async fn whatsapp_webhooks_need_their_token_and_signature() {
     let messages = rig.channel.webhook(Some(signature), body).unwrap();
     rig.send_to(messages[0].address(), "answer").await.unwrap();
     assert_eq!(rig.simulator.texts("US.13491208655302741918"), ["answer"]);
+}
+
+/// Each connection lasts for some seconds and ends in a failure.
+struct Scripted {
+    connections: Vec<(u64, FailureKind)>,
+    starts: Mutex<Vec<Instant>>,
+}
+
+#[async_trait]
+impl Channel for Scripted {
+    async fn send(&self, _: Outgoing<'_>) -> Outcome {
+        Ok(Ack::done())
+    }
+
+    async fn listen(&self, _: &dyn Inbox) -> Failure {
+        let (seconds, end) = self.connections[self.starts.lock().unwrap().len()].clone();
+        self.starts.lock().unwrap().push(Instant::now());
+        sleep(Duration::from_secs(seconds)).await;
+        Failure::new(end, "scripted")
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn reconnecting_backs_off_obeys_waits_and_outlasts_a_refusal_once_it_has_worked() {
+    let mut connections = vec![(0, FailureKind::Transient); 9];
+    let limited = FailureKind::AccountLimited(Some(Duration::from_secs(500)));
+    connections.extend([(0, limited), (100, Permanent("refused")), (0, Permanent("unauthorized"))]);
+    let channel = Arc::new(Scripted { connections, starts: Mutex::default() });
+    let mut rig = Rig::in_process("telegram").await;
+    rig.channel = channel.clone();
+    assert_eq!(*Listener::resume(&rig, Arc::default()).task.await.unwrap().kind(), Permanent("unauthorized"));
+
+    let starts = channel.starts.lock().unwrap();
+    let gaps: Vec<_> = starts.windows(2).map(|pair| (pair[1] - pair[0]).as_secs_f64()).collect();
+    for (gap, most) in gaps.iter().zip([0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 60.0, 60.0]) {
+        assert!((most / 2.0..=most).contains(gap), "{gaps:?}");
+    }
+    assert!(gaps[9] == 500.0 && gaps[10] <= 100.5, "{gaps:?}");
 }

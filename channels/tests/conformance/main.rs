@@ -19,6 +19,8 @@ mod answers;
 mod credentials;
 mod faults;
 mod inbound;
+mod listener;
+mod logs;
 mod outbound;
 mod rig;
 mod strictness;

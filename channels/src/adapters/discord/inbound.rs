@@ -106,8 +106,8 @@ impl Discord {
         let (reason, advice) = match code {
             Some(4004) => ("unauthorized", super::errors::BAD_TOKEN),
             Some(4014) => ("forbidden", "turn on Message Content Intent under Bot in the Developer Portal"),
-            Some(4010 | 4011) => ("refused", "the bot is in too many servers for one connection"),
-            Some(4012 | 4013) => ("refused", "the gateway no longer takes this client; update Tutur"),
+            Some(4010 | 4011) => ("forbidden", "the bot is in too many servers for one connection"),
+            Some(4012 | 4013) => ("forbidden", "the gateway no longer takes this client; update Tutur"),
             _ => {
                 gateway.session.take_if(|_| matches!(code, Some(4007 | 4009)));
                 return self.api.disconnected(&detail);

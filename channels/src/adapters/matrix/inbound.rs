@@ -3,7 +3,7 @@
 use super::Matrix;
 use crate::adapters::{LONG_POLL, items, rest_after};
 use crate::inbound::without_mention;
-use crate::transport::segment;
+use crate::transport::{Request, segment};
 use crate::{Address, Failure, FailureKind, Inbox, Incoming};
 use http::Method;
 use serde_json::{Value, json};
@@ -32,14 +32,12 @@ impl Matrix {
         let mut since = inbox.cursor().await;
         loop {
             let asked = Instant::now();
-            let batch = match self.next_batch(since.as_deref()).await {
-                Err(failure) if since.is_some() && *failure.kind() == FailureKind::Permanent("refused") => {
-                    tracing::warn!("{failure}; going on from now, without the messages since the last sync");
-                    since = None;
-                    continue;
-                }
-                result => result?,
-            };
+            let answer = self.api.call(self.sync_request(since.as_deref())).await?;
+            if answer.status == 400 && since.take().is_some() {
+                tracing::warn!("the homeserver does not know the saved place in its sync; going on from now");
+                continue;
+            }
+            let batch = self.read(answer)?;
             for (room, invite) in batch["rooms"]["invite"].as_object().into_iter().flatten() {
                 syncing.consider(room, &invite["invite_state"]["events"]).await?;
             }
@@ -54,7 +52,7 @@ impl Matrix {
         }
     }
 
-    async fn next_batch(&self, since: Option<&str>) -> Result<Value, Failure> {
+    fn sync_request(&self, since: Option<&str>) -> Request {
         let none = json!({ "not_types": ["*"] });
         let types = ["m.room.message", "m.room.member", "m.room.encrypted", "m.room.encryption"];
         let timeline = json!({ "types": types, "limit": if since.is_some() { TIMELINE_LIMIT } else { 1 } });
@@ -65,7 +63,7 @@ impl Matrix {
         if let Some(since) = since {
             request = request.query("since", since).query("timeout", &LONG_POLL.as_millis().to_string());
         }
-        self.call(request.held_for(LONG_POLL)).await
+        request.held_for(LONG_POLL)
     }
 }
 

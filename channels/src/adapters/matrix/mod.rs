@@ -5,7 +5,7 @@ mod inbound;
 
 use super::{deleted, preparing, reclassify, seconds, uploading};
 use crate::platform::Connected;
-use crate::transport::{Api, Request, segment};
+use crate::transport::{Answer, Api, Request, segment};
 use crate::*;
 use http::{HeaderValue, Method};
 use serde_json::{Value, json};
@@ -70,7 +70,10 @@ impl Matrix {
     }
 
     async fn call(&self, request: Request) -> Result<Value, Failure> {
-        let answer = self.api.call(request).await?;
+        self.read(self.api.call(request).await?)
+    }
+
+    fn read(&self, answer: Answer) -> Result<Value, Failure> {
         if answer.is_success() && answer.json.is_object() {
             Ok(answer.json)
         } else {
