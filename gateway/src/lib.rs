@@ -24,6 +24,9 @@ pub use engine::{Agent, Builder, ReplyOptions, Tutur};
 pub use error::{Error, ErrorKind};
 pub use event::Event;
 pub use format::{DecodeError, DecodeErrorKind, Decoder, Format, MediaPaths, UnknownFormat};
+#[cfg(all(feature = "outbox", feature = "simulator"))]
+#[doc(hidden)]
+pub use outbox::SimulatedDisk;
 pub use receipt::{Receipt, Status};
 pub use reply::{Reply, Ticket};
 pub use target::Target;

@@ -107,7 +107,9 @@ impl Preview {
                 if matches!(envelope, Envelope::Barrier(Parcel::Media(_))) {
                     self.output.push_back(Envelope::Barrier(Parcel::Replace));
                 }
-                self.end_page(|packer| drop(packer.flush()));
+                self.end_page(|packer| {
+                    packer.flush();
+                });
                 self.changed &= !matches!(envelope, Envelope::End);
                 self.output.push_back(envelope);
             }

@@ -88,7 +88,9 @@ impl Actor for Courier {
         let delivery = async move {
             let report = lane.deliver().await;
             drop(lane);
-            sender.map(|sender| sender.send(report));
+            if let Some(sender) = sender {
+                let _ = sender.send(report);
+            }
         };
         actix::spawn(delivery.instrument(span));
     }

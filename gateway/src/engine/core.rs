@@ -142,7 +142,7 @@ impl Core {
             account => account.map_err(|error| error.problem()),
         };
         let plan = match account {
-            Err(problem) => Err(Report::at(checkpoint, Some(Halt::Failed(problem)))),
+            Err(problem) => Err(Box::new(Report::at(checkpoint, Some(Halt::Failed(problem))))),
             Ok((_, account)) => Ok(Plan {
                 slot: slot.clone(),
                 account: account.clone(),
@@ -162,7 +162,13 @@ impl Core {
         Arc::new(Slot { id: id.into(), door, receipt: tokio::sync::watch::Sender::new(None) })
     }
 
-    fn launch(self: &Arc<Self>, target: Target, slot: Arc<Slot>, plan: Result<Plan, Report>, on_this_thread: bool) {
+    fn launch(
+        self: &Arc<Self>,
+        target: Target,
+        slot: Arc<Slot>,
+        plan: Result<Plan, Box<Report>>,
+        on_this_thread: bool,
+    ) {
         let (channel, account, chat) = (target.channel(), target.account(), target.address().chat());
         // At this level, so that warnings carry it.
         let span = tracing::error_span!("reply", channel, account, chat, reply = &*slot.id);
@@ -172,7 +178,7 @@ impl Core {
             let reply = async move {
                 let (receipt, report) = match running {
                     Ok(running) => running.await,
-                    Err(report) => (Receipt::new(&slot.id, report.clone(), InputSummary::default()), report),
+                    Err(report) => (Receipt::new(&slot.id, Report::clone(&report), InputSummary::default()), *report),
                 };
                 core.conclude(&target, &slot, receipt, report).await;
             };

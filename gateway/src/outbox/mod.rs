@@ -10,9 +10,13 @@ mod entry;
 #[cfg(feature = "cli")]
 mod notes;
 mod rows;
+#[cfg(feature = "simulator")]
+mod simulated;
 mod writer;
 
 pub(crate) use database::Database;
+#[cfg(feature = "simulator")]
+pub use simulated::SimulatedDisk;
 
 use crate::config::Settings;
 use crate::store::{ReplyLog, Requests, Store, Unfinished};

@@ -1,0 +1,15 @@
+//! Whole replies through the real actors and adapters into the simulators, on a paused clock.
+#![cfg(feature = "cli")]
+
+mod blocks;
+mod corpus;
+mod delivery;
+mod embedding;
+mod events;
+mod limits;
+mod native;
+mod pacing;
+mod preview;
+mod restart;
+mod rig;
+mod simulation;

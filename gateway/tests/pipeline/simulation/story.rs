@@ -1,0 +1,152 @@
+//! What a seed decides: the channel, its settings, the replies and the crashes.
+
+use crate::rig::{CHANNELS, EDITING};
+use rand::rngs::StdRng;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use tutur::channels::simulator::Simulator;
+use tutur::{Event, Media, Target};
+
+pub(super) struct Story {
+    pub(super) channel: &'static str,
+    pub(super) settings: String,
+    pub(super) scripts: Vec<Script>,
+    pub(super) fault_rate: f64,
+    /// How long each process but the last lives, in milliseconds.
+    pub(super) lifetimes: Vec<u64>,
+    pub(super) downtime: u64,
+}
+
+pub(super) struct Script {
+    /// Its words are this, a number that counts up, and `z`.
+    pub(super) id: String,
+    pub(super) target: Target,
+    pub(super) start: u64,
+    /// Each with the pause after it.
+    pub(super) events: Vec<(Event, u64)>,
+    pub(super) close: Close,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Close {
+    HandOver,
+    Drop,
+    Cancel,
+    CancelLater(u64),
+}
+
+const BLOCK_PREVIEW: &str = "streamMode: 'block', draftChunk: { minChars: 10, maxChars: 60 }";
+
+fn pick<T: Copy>(rng: &mut StdRng, choices: &[T]) -> T {
+    *choices.choose(rng).unwrap()
+}
+
+fn settings(rng: &mut StdRng, channel: &str) -> String {
+    let mut paths = vec![
+        "streamMode: 'off'",
+        "blockStreaming: true, blockStreamingCoalesce: 'off'",
+        "blockStreaming: true, blockStreamingCoalesce: { minChars: 60, idleMs: 700 }",
+        "blockStreaming: true, blockStreamingBreak: 'message_end'",
+    ];
+    if EDITING.contains(&channel) {
+        paths.extend(["streamMode: 'partial'", "streamMode: 'partial'", BLOCK_PREVIEW, "streamMode: 'progress'"]);
+    }
+    if matches!(channel, "telegram" | "slack") {
+        paths.extend(["streamMode: 'partial', nativeStreaming: true"; 2]);
+    }
+    format!(
+        "{}, textChunkLimit: {}, blockStreamingChunk: {{ minChars: 20, maxChars: {} }}, \
+         onUncertain: '{}', humanDelay: {{ mode: '{}' }}, chunkMode: '{}', reasoning: '{}'",
+        pick(rng, &paths),
+        rng.random_range(90..400),
+        rng.random_range(60..200),
+        pick(rng, &["resend", "resend", "skip"]),
+        pick(rng, &["off", "natural"]),
+        pick(rng, &["length", "length", "length", "newline"]),
+        pick(rng, &["off", "on", "stream"][..2 + usize::from(EDITING.contains(&channel))]),
+    )
+}
+
+struct Author<'a> {
+    rng: &'a mut StdRng,
+    id: &'a str,
+    written: usize,
+}
+
+impl Author<'_> {
+    fn words(&mut self, most: usize) -> String {
+        let first = self.written;
+        self.written += self.rng.random_range(1..=most);
+        (first..self.written).map(|number| format!("{}{number}z", self.id)).collect::<Vec<_>>().join(" ")
+    }
+
+    fn lines(&mut self, start: &str, end: &str) -> String {
+        (0..self.rng.random_range(1..8)).map(|_| format!("{start}{}{end}\n", self.words(3))).collect()
+    }
+
+    fn markdown(&mut self) -> String {
+        match self.rng.random_range(0..8) {
+            0 => format!("```js\n{}```\n\n", self.lines("  ", ";")),
+            1 => format!("{}\n", self.lines("1. ", "")),
+            2 => format!("|a|b|\n|-|-|\n{}\n", self.lines("|", "|é|")),
+            3 => format!("{} **{}** 猫.\n\n", self.words(8), self.words(20)),
+            4 => format!("{}\n", self.lines("> ", "")),
+            _ => format!("{}.\n\n", self.words(25)),
+        }
+    }
+
+    fn events(&mut self) -> Vec<(Event, u64)> {
+        let (mut events, gap) = (Vec::new(), pick(self.rng, &[0, 30, 200]));
+        for _ in 0..self.rng.random_range(1..10) {
+            let event = match self.rng.random_range(0..18) {
+                0 => Event::TextEnd,
+                1 => Event::MessageEnd,
+                2 => Event::ToolStart("search".into()),
+                3 => Event::ToolSummary(self.words(30)),
+                4 => Event::Media(Media::file("a.png", vec![1; 9]).with_caption(self.words(4))),
+                5 => Event::Media(Media::url("https://example.org/a.png").with_caption(self.words(4))),
+                6 => Event::ReasoningDelta("Let me think about that for a while.".into()),
+                _ => {
+                    let text: Vec<char> = self.markdown().chars().collect();
+                    let deltas = text.chunks(self.rng.random_range(3..60));
+                    events.extend(deltas.map(|delta| (Event::TextDelta(delta.iter().collect()), gap)));
+                    continue;
+                }
+            };
+            events.push((event, pick(self.rng, &[0, 0, 1500, 1500, 40_000])));
+        }
+        events
+    }
+}
+
+impl Story {
+    pub(super) fn new(seed: u64) -> Self {
+        let rng = &mut StdRng::seed_from_u64(seed);
+        let channel = CHANNELS[seed as usize % CHANNELS.len()];
+        let sim = Simulator::new(channel).unwrap();
+        let settings = settings(rng, channel);
+        let script = |id: &&str| {
+            let target = match sim.thread() {
+                Some(thread) if rng.random_bool(0.5) => Target::new(channel, sim.group()).with_thread(thread),
+                _ => Target::new(channel, sim.private_chat()),
+            };
+            let later = Close::CancelLater(rng.random_range(0..8000));
+            Script {
+                id: id.to_string(),
+                target: target.with_reply_to(sim.quotable()).with_sender(sim.user()).with_team("T1"),
+                start: rng.random_range(0..3000),
+                events: Author { rng, id, written: 0 }.events(),
+                close: pick(rng, &[[Close::HandOver; 7].as_slice(), &[Close::Drop, Close::Cancel, later]].concat()),
+            }
+        };
+        let scripts = ["P", "Q", "R"][..1 + seed as usize / CHANNELS.len() % 3].iter().map(script).collect();
+        Self {
+            channel,
+            settings,
+            scripts,
+            fault_rate: pick(rng, &[0.0, 0.05, 0.15, 0.4]),
+            lifetimes: (0..pick(rng, &[0, 0, 1, 1, 2, 4])).map(|_| rng.random_range(0..20_000)).collect(),
+            downtime: pick(rng, &[0, 500, 20_000]),
+        }
+    }
+}
