@@ -15,6 +15,8 @@ mod format;
 mod outbox;
 mod receipt;
 mod reply;
+#[cfg(feature = "cli")]
+mod server;
 mod store;
 mod sync;
 mod target;

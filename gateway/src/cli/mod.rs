@@ -5,8 +5,10 @@ mod completions;
 mod config;
 mod error;
 mod logging;
+mod outbox;
 mod output;
 mod send;
+mod serve;
 
 use clap::{ArgAction, Parser, Subcommand};
 use error::{CommandError, CommandResult};
@@ -28,6 +30,10 @@ struct Cli {
 enum Command {
     /// Deliver a file or standard input to a chat, as it arrives
     Send(send::Args),
+    /// Run the gateway: the HTTP API and the bot
+    Serve(serve::Args),
+    /// List, retry or drop the replies that wait or have failed
+    Outbox(outbox::Args),
     /// Check, explain or import a config
     Config(config::Args),
     /// Print a shell's completion script
@@ -38,6 +44,8 @@ impl Command {
     fn run(self) -> CommandResult {
         match self {
             Self::Send(args) => send::run(args),
+            Self::Serve(args) => serve::run(args),
+            Self::Outbox(args) => outbox::run(args),
             Self::Config(args) => config::run(args),
             Self::Completions(args) => completions::run(args),
         }
@@ -45,7 +53,7 @@ impl Command {
 
     /// How much is logged without `-v`: 0 is warnings, 1 adds information.
     fn verbosity(&self) -> u8 {
-        0
+        u8::from(matches!(self, Self::Serve(_)))
     }
 }
 

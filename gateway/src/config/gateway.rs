@@ -93,7 +93,7 @@ impl GatewayConfig {
         }
     }
 
-    fn is_exposed_on(&self, address: SocketAddr) -> bool {
+    pub(crate) fn is_exposed_on(&self, address: SocketAddr) -> bool {
         self.token.is_none() && !address.ip().to_canonical().is_loopback()
     }
 }

@@ -38,6 +38,7 @@ pub(crate) use accounts::{AccountConfig, DEFAULT_ACCOUNT};
 pub(crate) use agents::{AgentConfig, Backend};
 pub use error::ConfigError;
 pub(crate) use gateway::{GatewayConfig, Limits};
+pub(crate) use hint::choose_from;
 #[cfg(feature = "cli")]
 pub(crate) use import::import;
 pub(crate) use layout::TERMINAL;

@@ -190,10 +190,11 @@ impl Core {
     /// The receipt is stored before anyone hears of it, so a repeat of the id always finds one of the two.
     async fn conclude(&self, target: &Target, slot: &Slot, receipt: Receipt, report: Report) {
         let log = slot.door.log();
+        let retriable = matches!(report.halt, Some(Halt::Failed(_))) && !slot.door.is_empty();
         slot.door.vacate();
         let stored = match log {
             Some(log) if receipt.status() == Status::Pending => log.flush().await.is_ok(),
-            Some(log) => log.finish(&receipt, matches!(report.halt, Some(Halt::Failed(_)))).await.is_ok(),
+            Some(log) => log.finish(&receipt, retriable).await.is_ok(),
             None => false,
         };
         tracing::info!(messages = receipt.messages().len(), "{receipt}");

@@ -179,6 +179,10 @@ impl Tutur {
         self.core.memory.used()
     }
 
+    pub(crate) fn memory(&self) -> Arc<crate::reply::Memory> {
+        self.core.memory.clone()
+    }
+
     pub(crate) fn setup(&self) -> Arc<Setup> {
         self.core.setup()
     }

@@ -99,6 +99,11 @@ impl Decoder {
         self.stream.done
     }
 
+    /// The bytes of the line or event that is not complete yet.
+    pub(crate) fn held(&self) -> usize {
+        self.framing.as_ref().map_or(0, Framing::held)
+    }
+
     /// Decodes more input, and gives each complete event to `out`. A provider's own error is an [`Event::Error`].
     ///
     /// # Errors

@@ -29,13 +29,15 @@ pub(super) enum Framing {
     Sse {
         decoder: Box<SseDecoder>,
         head: Option<String>,
+        /// The bytes since the last event.
+        held: usize,
     },
 }
 
 impl Framing {
     pub(super) fn sse(limit: usize) -> Self {
         let limit = NonZeroUsize::new(limit).unwrap_or(NonZeroUsize::MIN);
-        Self::Sse { decoder: Box::new(SseDecoder::with_limit(limit)), head: Some(String::new()) }
+        Self::Sse { decoder: Box::new(SseDecoder::with_limit(limit)), head: Some(String::new()), held: 0 }
     }
 
     /// The start of the input, if this is an event stream that has not had an event.
@@ -46,15 +48,24 @@ impl Framing {
         }
     }
 
+    /// At least as many bytes as are held of an unfinished payload.
+    pub(super) fn held(&self) -> usize {
+        match self {
+            Self::Lines(held) => held.len(),
+            Self::Sse { held, .. } => *held,
+        }
+    }
+
     /// Takes all or part of input line number `line`, with its line feed if that has come.
     pub(super) fn push(&mut self, text: &str, line: u64, limit: usize, read: impl Reader) -> Result<(), DecodeError> {
         match self {
             Self::Lines(held) => push_line(held, text, limit, read),
-            Self::Sse { decoder, head } => {
+            Self::Sse { decoder, head, held } => {
+                *held += text.len();
                 if let Some(head) = head {
                     head.push_str(&text[..text.floor_char_boundary(MAX_HEAD_BYTES - head.len())]);
                 }
-                push_sse(decoder, head, text, line, limit, read)
+                push_sse(decoder, head, held, text, line, limit, read)
             }
         }
     }
@@ -63,7 +74,7 @@ impl Framing {
     pub(super) fn finish(&mut self, line: u64, limit: usize, read: impl Reader) -> Result<(), DecodeError> {
         match self {
             Self::Lines(held) => push_line(held, "\n", limit, read),
-            Self::Sse { decoder, head } => push_sse(decoder, head, "\n\n", line + 1, limit, read),
+            Self::Sse { decoder, head, held } => push_sse(decoder, head, held, "\n\n", line + 1, limit, read),
         }
     }
 }
@@ -94,6 +105,7 @@ fn push_line(held: &mut String, text: &str, limit: usize, mut read: impl Reader)
 fn push_sse(
     decoder: &mut SseDecoder,
     head: &mut Option<String>,
+    held: &mut usize,
     text: &str,
     line: u64,
     limit: usize,
@@ -102,7 +114,7 @@ fn push_sse(
     let mut bytes = text.as_bytes();
     while let Some(event) = decoder.next(&mut bytes) {
         let SseEvent::Message(message) = event.map_err(|_| too_large("event", limit))? else { continue };
-        *head = None;
+        (*head, *held) = (None, bytes.len());
         let payload = Payload { data: message.data.trim(), is_error: message.event == "error" };
         let keep_alive = payload.data.is_empty() || matches!(&*message.event, "ping" | "keepalive");
         // An event is given at the blank line after it.

@@ -14,6 +14,8 @@ mod rows;
 mod simulated;
 mod writer;
 
+#[cfg(feature = "cli")]
+pub(crate) use admin::Listed;
 pub(crate) use database::Database;
 #[cfg(feature = "simulator")]
 pub use simulated::SimulatedDisk;

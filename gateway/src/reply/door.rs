@@ -22,6 +22,8 @@ pub(crate) struct Door {
 struct Inbox {
     arrivals: Arrivals,
     closed: bool,
+    /// The input had a clean end.
+    whole: bool,
     waker: Option<Waker>,
     log: Option<Arc<dyn ReplyLog>>,
     text_bytes: usize,
@@ -89,6 +91,7 @@ impl Door {
     pub(crate) fn restore(&self, events: Vec<Event>) {
         let mut inbox = lock(&self.inbox);
         inbox.charged = events.iter().map(text_bytes).sum();
+        inbox.text_bytes = inbox.charged;
         self.memory.force(inbox.charged);
         inbox.arrivals.events = events;
     }
@@ -99,6 +102,16 @@ impl Door {
 
     pub(crate) fn log(&self) -> Option<Arc<dyn ReplyLog>> {
         lock(&self.inbox).log.clone()
+    }
+
+    /// Whether nothing that could be shown has come.
+    pub(crate) fn is_empty(&self) -> bool {
+        lock(&self.inbox).text_bytes == 0
+    }
+
+    /// Whether the reply is still open, with all of its input.
+    pub(crate) fn is_whole(&self) -> bool {
+        lock(&self.inbox).whole
     }
 
     pub(super) fn push_text(&self, text: &str) -> Result<(), Error> {
@@ -172,6 +185,7 @@ impl Door {
             if let Some(log) = &inbox.log {
                 log.add_ending(&ending);
             }
+            inbox.whole = matches!(ending, Ending::Complete);
             inbox.arrivals.ending = Some(ending);
             wake(inbox);
         }

@@ -1,0 +1,110 @@
+//! `tutur serve`: starts the gateway's parts, and stops them in order.
+
+use super::{CommandError, CommandResult, ConfigArg};
+use crate::config::GatewayConfig;
+use crate::outbox::{Database, Outbox};
+use crate::server::{self, ConfigWatch, Gateway, Metrics, Signal, Signals};
+use crate::{Config, Error, Tutur};
+use std::io;
+use std::net::SocketAddr;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "A changed config file, or SIGHUP, applies to new replies. SIGTERM and SIGINT let open replies \
+    finish; a second signal exits at once.\n\nExample:\n  \
+    curl 'http://127.0.0.1:8787/v1/replies?channel=terminal&to=me' -d 'Hello, **world**'"
+)]
+pub(super) struct Args {
+    #[command(flatten)]
+    config: ConfigArg,
+    /// The address to listen on; port 0 takes a free one [default: gateway.listen, else 127.0.0.1:8787]
+    #[arg(long, value_name = "ADDRESS")]
+    listen: Option<String>,
+    /// How long open replies get to finish after SIGTERM or SIGINT
+    #[arg(long, value_name = "SECONDS", default_value = "25", value_parser = seconds)]
+    grace: Duration,
+    /// Write nothing to disk: a crash loses open replies, and `wait=false` is refused
+    #[arg(long)]
+    no_outbox: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let number = text.strip_suffix('s').unwrap_or(text).parse().ok();
+    number.and_then(|number| Duration::try_from_secs_f64(number).ok()).ok_or("expected seconds, such as 25 or 0.5")
+}
+
+pub(super) fn run(args: Args) -> CommandResult {
+    actix::System::new().block_on(serve(args))
+}
+
+async fn serve(args: Args) -> CommandResult {
+    let mut watch = ConfigWatch::new(args.config.config.clone());
+    let config = args.config.load()?;
+    let started = config.clone().validate(&[])?.gateway().clone();
+    let mut signals = Signals::listen().map_err(CommandError::failed)?;
+    // Before the engine starts, so that a gateway that cannot listen resumes no reply.
+    let wanted = started.listen_on(args.listen.as_deref())?;
+    let listener = server::bind(wanted).map_err(|error| cannot_listen(wanted, &error))?;
+    let address = listener.local_addr().map_err(|error| cannot_listen(wanted, &error))?;
+
+    let metrics = Metrics::new();
+    let (tutur, _notes) = start(config, &started, &metrics, !args.no_outbox).map_err(CommandError::failed)?;
+    server::report_accounts(&tutur.setup());
+    let http = Gateway::new(tutur.clone(), metrics, !args.no_outbox).serve(listener, |_| {});
+    let http = http.map_err(|error| cannot_listen(address, &error))?;
+    let http_handle = http.handle();
+    let mut http = actix::spawn(http);
+    tracing::info!("listening on http://{address}");
+
+    loop {
+        let signal = tokio::select! {
+            signal = signals.next() => signal,
+            () = watch.changed() => Signal::Reload,
+            ended = &mut http => return Err(CommandError::failed(format_args!("the HTTP server ended: {ended:?}"))),
+        };
+        if signal == Signal::Stop {
+            break;
+        }
+        watch.reload(&tutur, &started, address);
+    }
+
+    tracing::info!("stopping; {} open replies get {:?} to finish", tutur.open_replies(), args.grace);
+    let stop = async {
+        tutur.shutdown(args.grace).await;
+        http_handle.stop(true).await;
+    };
+    tokio::select! {
+        () = stop => Ok(ExitCode::SUCCESS),
+        () = async { while signals.next().await != Signal::Stop {} } => {
+            Err(CommandError::failed(format_args!("stopped at once, with {} replies open", tutur.open_replies())))
+        }
+    }
+}
+
+/// Gives the engine, and the outbox in which the bot keeps its notes.
+fn start(
+    config: Config,
+    gateway: &GatewayConfig,
+    metrics: &Metrics,
+    durable: bool,
+) -> Result<(Tutur, Arc<Outbox>), Error> {
+    let opened = if durable { Outbox::open(&gateway.state_dir) } else { Outbox::on_thread(Database::in_memory()?) }?;
+    let (notes, metrics) = (opened.outbox.clone(), metrics.clone());
+    let mut builder = Tutur::builder(config)
+        .observer(Box::new(move |target, receipt, first_text| metrics.record(target, receipt, first_text)));
+    if durable {
+        builder = builder.store(Box::new(|| Ok(opened.into_parts())));
+    }
+    Ok((builder.start()?, notes))
+}
+
+fn cannot_listen(address: SocketAddr, error: &io::Error) -> CommandError {
+    let cause = match error.kind() {
+        io::ErrorKind::AddrInUse => "the port is in use, perhaps by another gateway".into(),
+        _ => error.to_string(),
+    };
+    CommandError::failed(format_args!("cannot listen on {address}: {cause}; set gateway.listen or --listen"))
+}

@@ -1,0 +1,86 @@
+//! Applies a changed config file to a running gateway.
+
+use crate::config::GatewayConfig;
+use crate::engine::Setup;
+use crate::{Config, Tutur};
+use std::error::Error;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
+/// A file must stay the same for this long, so that one being written is not read halfway.
+const SETTLE: Duration = Duration::from_millis(100);
+
+/// The config's file, watched by its content: editors and Kubernetes replace a file, or a link above it.
+pub(crate) struct ConfigWatch {
+    argument: Option<PathBuf>,
+    seen: Option<(PathBuf, Option<Vec<u8>>)>,
+}
+
+impl ConfigWatch {
+    /// Call it before the config is first read, so that no change is missed.
+    pub(crate) fn new(argument: Option<PathBuf>) -> Self {
+        let watch = Self { argument, seen: None };
+        Self { seen: watch.look(), ..watch }
+    }
+
+    fn look(&self) -> Option<(PathBuf, Option<Vec<u8>>)> {
+        // A pipe can be read only once.
+        let file = Config::files(self.argument.as_deref()).into_iter().find(|file| file.is_file())?;
+        let content = std::fs::read(&file).ok();
+        Some((file, content))
+    }
+
+    /// Waits until the file differs from what [`reload`](Self::reload) last saw.
+    pub(crate) async fn changed(&self) {
+        loop {
+            tokio::time::sleep(POLL_INTERVAL).await;
+            let found = self.look();
+            if found != self.seen {
+                tokio::time::sleep(SETTLE).await;
+                if self.look() == found {
+                    return;
+                }
+            }
+        }
+    }
+
+    /// Gives whether the config was applied. `started` is the one that the gateway on `address` started with.
+    pub(crate) fn reload(&mut self, tutur: &Tutur, started: &GatewayConfig, address: SocketAddr) -> bool {
+        self.seen = self.look();
+        if let Err(error) = self.apply(tutur, address) {
+            tracing::error!("the config was not reloaded, and the one in force stays: {error}");
+            return false;
+        }
+        let setup = tutur.setup();
+        let now = setup.config.gateway();
+        for (key, changed) in
+            [("listen", now.listen != started.listen), ("stateDir", now.state_dir != started.state_dir)]
+        {
+            if changed {
+                tracing::warn!("gateway.{key} has changed, which needs a restart");
+            }
+        }
+        report_accounts(&setup);
+        tracing::info!("reloaded the config");
+        true
+    }
+
+    fn apply(&self, tutur: &Tutur, address: SocketAddr) -> Result<(), Box<dyn Error>> {
+        if self.seen.is_none() {
+            return Err("there is no config file to read".into());
+        }
+        let config = Config::read(self.argument.as_deref())?;
+        if config.clone().validate(&[])?.gateway().is_exposed_on(address) {
+            return Err(format!("other machines can reach {address}, so `gateway.token` is required").into());
+        }
+        Ok(tutur.reload(config)?)
+    }
+}
+
+/// Logs the accounts that cannot send.
+pub(crate) fn report_accounts(setup: &Setup) {
+    setup.config.warnings().for_each(|warning| tracing::warn!("{warning}"));
+    setup.accounts().filter_map(|(_, account)| account.err()).for_each(|error| tracing::error!("{error}"));
+}
