@@ -13,3 +13,4 @@ mod preview;
 mod restart;
 mod rig;
 mod simulation;
+mod stored;

@@ -96,7 +96,7 @@ async fn receipts(tutur: &Tutur, story: &Story) -> Vec<Option<Receipt>> {
 /// Kills the process after `lifetime` milliseconds, or just as the platform gets a call after that.
 async fn doom(sim: &Simulator, lifetime: u64) {
     wait(lifetime).await;
-    if lifetime % 2 == 0 {
+    if lifetime.is_multiple_of(2) {
         let _ = timeout(Duration::from_secs(5), sim.changes().changed()).await;
     }
 }
