@@ -1,10 +1,12 @@
 //! `tutur serve`: starts the gateway's parts, and stops them in order.
 
 use super::{CommandError, CommandResult, ConfigArg};
+use crate::bot::{self, Bot};
 use crate::config::GatewayConfig;
 use crate::outbox::{Database, Outbox};
 use crate::server::{self, ConfigWatch, Gateway, Metrics, Signal, Signals};
 use crate::{Config, Error, Tutur};
+use actix_web::web::Data;
 use std::io;
 use std::net::SocketAddr;
 use std::process::ExitCode;
@@ -51,9 +53,12 @@ async fn serve(args: Args) -> CommandResult {
     let address = listener.local_addr().map_err(|error| cannot_listen(wanted, &error))?;
 
     let metrics = Metrics::new();
-    let (tutur, _notes) = start(config, &started, &metrics, !args.no_outbox).map_err(CommandError::failed)?;
+    let (tutur, notes) = start(config, &started, &metrics, !args.no_outbox).map_err(CommandError::failed)?;
     server::report_accounts(&tutur.setup());
-    let http = Gateway::new(tutur.clone(), metrics, !args.no_outbox).serve(listener, |_| {});
+    let bot = Bot::start(tutur.clone(), notes);
+    let for_webhooks = Data::new(bot.clone());
+    let http = Gateway::new(tutur.clone(), metrics, !args.no_outbox)
+        .serve(listener, move |routes| bot::webhook_routes(routes.app_data(for_webhooks.clone())));
     let http = http.map_err(|error| cannot_listen(address, &error))?;
     let http_handle = http.handle();
     let mut http = actix::spawn(http);
@@ -68,11 +73,14 @@ async fn serve(args: Args) -> CommandResult {
         if signal == Signal::Stop {
             break;
         }
-        watch.reload(&tutur, &started, address);
+        if watch.reload(&tutur, &started, address) {
+            bot.reload();
+        }
     }
 
     tracing::info!("stopping; {} open replies get {:?} to finish", tutur.open_replies(), args.grace);
     let stop = async {
+        bot.stop().await;
         tutur.shutdown(args.grace).await;
         http_handle.stop(true).await;
     };

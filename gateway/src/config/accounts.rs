@@ -29,6 +29,8 @@ pub(crate) struct AccountConfig {
     pub(crate) budgets: Vec<Budget>,
     /// The account's `allowFrom`, or else its channel's.
     pub(crate) allow_from: Vec<String>,
+    /// Its place in the config, such as `channels.telegram.accounts.alerts`.
+    pub(crate) written_at: String,
 }
 
 impl AccountConfig {
@@ -109,6 +111,7 @@ impl ChannelConfig {
                 credentials: self.keys.iter().filter_map(|key| Some((key.name(), value(key)?.as_str()?))).collect(),
                 budgets: pace::budgets(&self.resolve_under(&layer), &self.profile),
                 allow_from: tree::strings(allow_from).map(str::to_owned).collect(),
+                written_at: at.to_string(),
             }
         });
         self.check_layer(&layer, Level::Account, at, problems);

@@ -14,6 +14,14 @@ impl Outbox {
             .await
     }
 
+    /// The values whose keys start with `prefix`, which holds none of `*?[`, in the order they were set.
+    pub(crate) async fn notes_under(&self, prefix: &'static str) -> Result<Vec<String>, Error> {
+        let sql =
+            "SELECT value FROM notes WHERE key GLOB ?1 AND (expires_at IS NULL OR expires_at >= ?2) ORDER BY rowid";
+        let asked = (format!("{prefix}*"), now());
+        self.queue.query(move |db| db.prepare(sql)?.query_map(asked, |row| row.get(0))?.collect()).await
+    }
+
     /// Returns once the value is on disk. It is pruned after `keep_for`, if that is given.
     pub(crate) async fn set_note(&self, key: String, value: String, keep_for: Option<Duration>) -> Result<(), Error> {
         let sql = "INSERT OR REPLACE INTO notes (key, value, expires_at) VALUES (?1, ?2, ?3)";

@@ -15,6 +15,7 @@ mod routes;
 mod signals;
 
 pub(crate) use metrics::Metrics;
+pub(crate) use refusal::Refusal;
 pub(crate) use reload::{ConfigWatch, report_accounts};
 pub(crate) use signals::{Signal, Signals};
 

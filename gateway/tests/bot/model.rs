@@ -1,0 +1,94 @@
+//! A backend that does only what the test tells it to.
+
+use crate::support::PATIENCE;
+use futures_util::FutureExt;
+use serde_json::{Value, json};
+use std::collections::HashMap;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::time::timeout;
+
+pub(crate) struct Model(TcpListener);
+
+/// A request that waits for its answer. Dropping it ends the answer.
+pub(crate) struct Request {
+    pub(crate) line: String,
+    pub(crate) headers: HashMap<String, String>,
+    pub(crate) body: Value,
+    socket: BufReader<TcpStream>,
+    has_head: bool,
+}
+
+impl Model {
+    pub(crate) async fn start() -> Self {
+        Self(TcpListener::bind("127.0.0.1:0").await.unwrap())
+    }
+
+    pub(crate) fn url(&self) -> String {
+        format!("http://{}/ask", self.0.local_addr().unwrap())
+    }
+
+    pub(crate) async fn request(&self) -> Request {
+        let (socket, _) = timeout(PATIENCE, self.0.accept()).await.expect("no request came").unwrap();
+        let mut lines = BufReader::new(socket).lines();
+        let (line, mut headers) = (lines.next_line().await.unwrap().unwrap(), HashMap::new());
+        while let Some((name, value)) = lines.next_line().await.unwrap().unwrap().split_once(": ") {
+            assert_eq!(headers.insert(name.to_owned(), value.to_owned()), None, "{name} is sent twice");
+        }
+        let (mut socket, mut body) = (lines.into_inner(), vec![0; headers["content-length"].parse().unwrap()]);
+        socket.read_exact(&mut body).await.unwrap();
+        Request { line, headers, body: serde_json::from_slice(&body).unwrap(), socket, has_head: false }
+    }
+
+    /// Waits until the gateway has hung up on each connection not yet taken, whether or not it got to write a request.
+    pub(crate) async fn all_closed(&self) {
+        while let Some(accepted) = self.0.accept().now_or_never() {
+            let (mut socket, mut request) = (accepted.unwrap().0, Vec::new());
+            let _ = timeout(PATIENCE, socket.read_to_end(&mut request)).await.expect("the request stays open");
+        }
+    }
+
+    /// The next request, which must be an `openai` one whose turns alternate and hold these texts.
+    pub(crate) async fn asked(&self, turns: &[&str]) -> Request {
+        let request = self.request().await;
+        assert_eq!(request.body["messages"], alternating(turns));
+        request
+    }
+}
+
+pub(crate) fn alternating(texts: &[&str]) -> Value {
+    let roles = ["user", "assistant"].into_iter().cycle();
+    roles.zip(texts).map(|(role, content)| json!({ "role": role, "content": content })).collect()
+}
+
+impl Request {
+    pub(crate) async fn status(&mut self, status: u16) {
+        self.has_head = true;
+        let head = format!("HTTP/1.1 {status} Status\r\nconnection: close\r\n\r\n");
+        self.socket.write_all(head.as_bytes()).await.unwrap();
+    }
+
+    pub(crate) async fn write(&mut self, text: &str) {
+        if !self.has_head {
+            self.status(200).await;
+        }
+        self.socket.write_all(text.as_bytes()).await.unwrap();
+    }
+
+    /// Writes one field of an `openai` delta.
+    pub(crate) async fn delta(&mut self, field: &str, text: &str) {
+        self.write(&format!("data: {}\n\n", json!({ "choices": [{ "index": 0, "delta": { field: text } }] }))).await;
+    }
+
+    /// Ends an `openai` answer with this text.
+    pub(crate) async fn finish(mut self, text: &str) {
+        self.delta("content", text).await;
+        self.write("data: [DONE]\n\n").await;
+    }
+
+    /// Waits for the gateway to hang up.
+    pub(crate) async fn closed(mut self) {
+        let read = timeout(PATIENCE, self.socket.read_u8()).await.expect("the request stays open");
+        assert!(read.is_err());
+    }
+}

@@ -1,0 +1,102 @@
+use crate::support::eventually;
+use crate::{OPENING, Scene};
+use serde_json::json;
+use tutur::channels::simulator::Said;
+
+/// The start of the answer shows while the model is still writing, in a preview or as a block.
+async fn streams_an_answer(channel: &str, has_preview: bool) {
+    let scene = Scene::start_with(channel, |config| {
+        let account = &mut config["channels"][channel];
+        if has_preview {
+            account["streamMode"] = json!("partial");
+        } else {
+            account["blockStreaming"] = json!(true);
+            account["blockStreamingChunk"] = json!({ "minChars": 20 });
+            account["blockStreamingCoalesce"] = json!("off");
+        }
+    })
+    .await;
+    scene.say("When is the ferry to 猫島?").await;
+    let mut request = scene.model.asked(&["When is the ferry to 猫島?"]).await;
+    request.delta("content", &format!("{OPENING}**sharp**.\n\nBring a coat, since\n")).await;
+    scene.sees("north pier").await;
+    request.finish("it rains.").await;
+    scene.sees("it rains.").await;
+    assert_eq!(scene.chat().join("\n\n"), format!("{OPENING}sharp.\n\nBring a coat, since\nit rains."));
+    assert_eq!(scene.chat().len(), if has_preview { 1 } else { 2 });
+
+    let (group, thread) = (scene.platform.group(), scene.platform.thread());
+    if !scene.has_webhook() {
+        let said = |text| thread.into_iter().fold(Said::new(group, text), Said::in_thread);
+        scene.tell(said("Lunch, anyone?")).await;
+        scene.tell(said("And in winter?").mentioning_bot()).await;
+        scene.model.asked(&["And in winter?"]).await.finish("At ten.").await;
+        scene.sees_in(group, "At ten.").await;
+        let threads: Vec<_> = scene.platform.messages(group).into_iter().map(|message| message.thread).collect();
+        assert_eq!(threads, [thread.map(str::to_owned)]);
+    }
+}
+
+#[tokio::test]
+async fn telegram() {
+    streams_an_answer("telegram", true).await;
+}
+
+#[tokio::test]
+async fn discord() {
+    streams_an_answer("discord", true).await;
+}
+
+#[tokio::test]
+async fn slack() {
+    streams_an_answer("slack", true).await;
+}
+
+#[tokio::test]
+async fn matrix() {
+    streams_an_answer("matrix", true).await;
+}
+
+#[tokio::test]
+async fn signal() {
+    streams_an_answer("signal", false).await;
+}
+
+#[tokio::test]
+async fn whatsapp() {
+    streams_an_answer("whatsapp", false).await;
+}
+
+#[tokio::test]
+async fn a_conversation_takes_one_turn_at_a_time_and_holds_up_no_other() {
+    let scene = Scene::start("telegram").await;
+    let (chat, group) = (scene.platform.private_chat(), scene.platform.group());
+    scene.say("First?").await;
+    let first = scene.model.asked(&["First?"]).await;
+    eventually("typing before the model's first byte", async || scene.platform.is_typing(chat).then_some(())).await;
+
+    scene.say("Second?").await;
+    scene.tell(Said::new(group, "Elsewhere?").mentioning_bot()).await;
+    scene.model.asked(&["Elsewhere?"]).await.finish("There.").await;
+    scene.sees_in(group, "There.").await;
+
+    first.finish("One.").await;
+    scene.model.asked(&["First?", "One.", "Second?"]).await.finish("Two.").await;
+    scene.sees("Two.").await;
+    assert_eq!(scene.chat(), ["One.", "Two."]);
+}
+
+#[tokio::test]
+async fn a_full_queue_is_told_once_and_stop_clears_it() {
+    let scene = Scene::start("whatsapp").await;
+    scene.say("First?").await;
+    let first = scene.model.request().await;
+    for number in 0..13 {
+        scene.say(&format!("Question {number}")).await;
+    }
+    scene.sees("Too many messages").await;
+    scene.command("/stop", "dropped the 10 messages").await;
+    first.closed().await;
+    scene.exchange(&["Still there?"], "Yes.").await;
+    assert_eq!(scene.chat().len(), 3);
+}

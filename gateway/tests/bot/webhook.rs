@@ -1,0 +1,41 @@
+use crate::{Scene, WEBHOOK, client};
+use serde_json::{Value, json};
+
+async fn refusal(response: reqwest::Response) -> (u16, String) {
+    let (status, body) = (response.status().as_u16(), response.json::<Value>().await.unwrap());
+    assert!(body["error"]["message"].is_string());
+    (status, body["error"]["code"].as_str().unwrap().to_owned())
+}
+
+#[tokio::test]
+async fn the_challenge_needs_the_verify_token_and_not_the_gateways() {
+    let scene = Scene::start_with("whatsapp", |config| config["gateway"]["token"] = json!("not-needed")).await;
+    let token = scene.config["channels"]["whatsapp"]["verifyToken"].as_str().unwrap();
+    let get = async |path: &str, query: &[(&str, &str)]| {
+        client().get(scene.gateway.url(path)).header("Host", "bot.example").query(query).send().await.unwrap()
+    };
+    let asked = [("hub.verify_token", token), ("hub.challenge", "<b>7</b>")];
+    let response = get(WEBHOOK, &asked).await;
+    assert_eq!(response.headers()["content-type"], "text/plain; charset=utf-8");
+    assert_eq!(response.text().await.unwrap(), "<b>7</b>");
+
+    assert_eq!(
+        refusal(get(WEBHOOK, &[("hub.verify_token", "wrong"), asked[1]]).await).await,
+        (403, "forbidden".into())
+    );
+    assert_eq!(refusal(get(WEBHOOK, &asked[..1]).await).await, (400, "bad_request".into()));
+    assert_eq!(refusal(get("/v1/webhooks/whatsapp/other", &asked).await).await, (404, "not_found".into()));
+}
+
+#[tokio::test]
+async fn a_changed_or_oversized_body_is_refused_and_not_answered() {
+    let scene = Scene::start("whatsapp").await;
+    scene.platform.user_says(scene.platform.private_chat(), "Genuine?");
+    let mut webhook = scene.platform.take_webhook();
+    webhook.body = webhook.body.replace("Genuine", "Changed");
+    assert_eq!(refusal(scene.post(&webhook).await).await, (401, "unauthorized".into()));
+    scene.gateway.logged("was not made with appSecret").await;
+    webhook.body = " ".repeat((4 << 20) + 1);
+    assert_eq!(refusal(scene.post(&webhook).await).await, (413, "too_large".into()));
+    scene.exchange(&["Hello?"], "Hello.").await;
+}
