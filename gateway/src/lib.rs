@@ -15,6 +15,8 @@ mod filter;
 mod format;
 #[cfg(feature = "outbox")]
 mod outbox;
+#[cfg(feature = "cli")]
+mod playground;
 mod receipt;
 mod reply;
 #[cfg(feature = "cli")]

@@ -8,7 +8,7 @@ use http_body_util::{BodyExt, StreamBody};
 use hyper::body::{Frame, Incoming};
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
-use std::{error::Error, io, time::Duration};
+use std::{error::Error, io, net::SocketAddr, time::Duration};
 use tokio::net::TcpListener;
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 use url::Url;
@@ -21,7 +21,12 @@ type Closed = Box<dyn Error + Send + Sync>;
 impl Simulator {
     /// Answers on a free port of 127.0.0.1 for as long as the runtime lives, and gives the root URL.
     pub async fn listen(&self) -> io::Result<String> {
-        let listener = TcpListener::bind("127.0.0.1:0").await?;
+        self.listen_on(([127, 0, 0, 1], 0).into()).await
+    }
+
+    /// The same, on this address.
+    pub async fn listen_on(&self, address: SocketAddr) -> io::Result<String> {
+        let listener = TcpListener::bind(address).await?;
         let root = format!("http://{}", listener.local_addr()?);
         let (simulator, base) = (self.clone(), root.clone());
         tokio::spawn(async move {

@@ -137,7 +137,12 @@ impl Simulator {
         self.world().chats.get(chat).map(|chat| chat.messages.clone()).unwrap_or_default()
     }
 
-    /// The visible text of those messages.
+    /// The one of those messages that has this id.
+    pub fn message(&self, chat: &str, id: &str) -> Option<Message> {
+        self.world().chats.get_mut(chat)?.find(id).ok().cloned()
+    }
+
+    /// The visible text of a chat's messages.
     pub fn texts(&self, chat: &str) -> Vec<String> {
         self.messages(chat).into_iter().map(|message| message.text).collect()
     }

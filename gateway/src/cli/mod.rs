@@ -3,12 +3,14 @@
 
 mod completions;
 mod config;
+mod demo;
 mod error;
 mod logging;
 mod outbox;
 mod output;
 mod send;
 mod serve;
+mod simulate;
 
 use clap::{ArgAction, Parser, Subcommand};
 use error::{CommandError, CommandResult};
@@ -28,12 +30,16 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Watch a reply stream into a simulated chat; needs no account
+    Demo(demo::Args),
     /// Deliver a file or standard input to a chat, as it arrives
     Send(send::Args),
     /// Run the gateway: the HTTP API and the bot
     Serve(serve::Args),
     /// List, retry or drop the replies that wait or have failed
     Outbox(outbox::Args),
+    /// Run a stand-in for a platform, to try `send` and `serve` with no account
+    Simulate(simulate::Args),
     /// Check, explain or import a config
     Config(config::Args),
     /// Print a shell's completion script
@@ -43,6 +49,8 @@ enum Command {
 impl Command {
     fn run(self) -> CommandResult {
         match self {
+            Self::Demo(args) => demo::run(args),
+            Self::Simulate(args) => simulate::run(args),
             Self::Send(args) => send::run(args),
             Self::Serve(args) => serve::run(args),
             Self::Outbox(args) => outbox::run(args),

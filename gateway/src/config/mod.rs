@@ -105,6 +105,12 @@ impl Config {
         Ok(Self::check(&document, origin, Variables::Literal))
     }
 
+    /// The same, but a value that holds `${NAME}` is neither expanded nor judged.
+    #[cfg(feature = "cli")]
+    pub(crate) fn unexpanded(document: &Value, origin: &str) -> Self {
+        Self::check(document, origin, Variables::Later)
+    }
+
     /// As [`Config::load`], but wrong keys and values are left for [`Config::validate`] to report with the rest.
     pub(crate) fn read(path: Option<&Path>) -> Result<Self, ConfigError> {
         let environment = &variables::environment;

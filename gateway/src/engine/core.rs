@@ -115,6 +115,7 @@ impl Core {
             idle: limits.idle,
             expiry: limits.expiry,
             seed: lock(&self.rng).random(),
+            tap: options.tap,
         };
         self.launch(target, slot.clone(), Ok(plan), options.on_this_thread);
         Ok(Reply::new(Ticket(slot), false))
@@ -152,6 +153,7 @@ impl Core {
                 idle: limits.idle,
                 expiry: limits.expiry,
                 seed: lock(&self.rng).random(),
+                tap: None,
             }),
         };
         self.launch(target, slot, plan, false);

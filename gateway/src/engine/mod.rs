@@ -10,6 +10,7 @@ pub use builder::Builder;
 pub(crate) use setup::Setup;
 
 use self::core::Core;
+use crate::reply::Tap;
 use crate::store::Ending;
 use crate::sync::lock;
 use crate::{Config, Error, Overrides, Receipt, Reply, Target, Ticket};
@@ -42,6 +43,7 @@ pub struct ReplyOptions {
     id: Option<String>,
     overrides: Option<Overrides>,
     on_this_thread: bool,
+    tap: Option<Tap>,
 }
 
 impl ReplyOptions {
@@ -54,6 +56,10 @@ impl ReplyOptions {
     /// Lays these settings over all others.
     pub fn with_overrides(self, overrides: Overrides) -> Self {
         Self { overrides: Some(overrides), ..self }
+    }
+
+    pub(crate) fn with_tap(self, tap: Tap) -> Self {
+        Self { tap: Some(tap), ..self }
     }
 
     /// Runs the reply's actors on the caller's arbiter, which saves waking another thread for each delta. That

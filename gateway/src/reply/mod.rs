@@ -6,6 +6,7 @@ mod handle;
 mod memory;
 mod script;
 mod stages;
+mod tap;
 
 pub(crate) use door::Door;
 #[cfg(feature = "outbox")]
@@ -14,3 +15,4 @@ pub(crate) use handle::Slot;
 pub use handle::{Reply, Ticket};
 pub(crate) use memory::Memory;
 pub(crate) use stages::{Plan, start};
+pub(crate) use tap::{Sighting, Tap};

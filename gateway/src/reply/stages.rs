@@ -3,6 +3,7 @@
 use super::actor::{Conclude, ReplyActor};
 use super::handle::Slot;
 use super::script::Script;
+use super::tap::{ConfirmationTap, Sighting, Tap, TapActor};
 use crate::Receipt;
 use crate::config::{BlockBreak, DeliveryPath, Settings, StreamMode};
 use crate::receipt::InputSummary;
@@ -15,7 +16,7 @@ use tracing::Instrument;
 use tutur_channels::{
     Account, Address, Checkpoint, Courier, DeliveryOptions, Fitter, Halt, Parcel, Problem, Profile, Report,
 };
-use tutur_chunker::{Chunker, ChunkerActor, Envelope};
+use tutur_chunker::{Block, Chunker, ChunkerActor, Envelope};
 use tutur_coalescer::{CoalesceConfig, CoalescerActor};
 use tutur_delay::{DelayActor, DelayConfig};
 use tutur_telegram_preview::{Activity, Preview, PreviewActor, PreviewMode};
@@ -31,9 +32,10 @@ pub(crate) struct Plan {
     pub(crate) idle: Duration,
     pub(crate) expiry: Duration,
     pub(crate) seed: u64,
+    pub(crate) tap: Option<Tap>,
 }
 
-type Next = Recipient<Envelope<Parcel>>;
+pub(super) type Next = Recipient<Envelope<Parcel>>;
 
 /// Where the reply actor sends what leaves the filter.
 pub(super) enum Route {
@@ -76,7 +78,7 @@ fn now() -> std::time::Instant {
 
 /// Starts the reply on the current arbiter. The future gives its receipt and the report behind it.
 pub(crate) fn start(plan: Plan) -> impl Future<Output = (Receipt, Report)> {
-    let Plan { slot, account, address, settings, resume, idle, expiry, seed } = plan;
+    let Plan { slot, account, address, settings, resume, idle, expiry, seed, tap } = plan;
     let (text_taken, parcels_taken) = resume.as_ref().map_or((0, 0), |it| (it.text_taken(), it.parcels_taken()));
     let log = slot.door.log();
     let mut options = delivery_options(&settings, account.profile());
@@ -92,7 +94,11 @@ pub(crate) fn start(plan: Plan) -> impl Future<Output = (Receipt, Report)> {
         delivery: Some(Courier::new(&account, address, options).confirm_to(reply.address().recipient())),
         courier: courier.address(),
         text_taken,
+        tap: tap.clone(),
     };
+    if let Some(tap) = tap {
+        wiring.change_courier(|courier| courier.confirm_to(ConfirmationTap(tap).start().recipient()));
+    }
     let route = match (settings.path, settings.block_break) {
         (DeliveryPath::Blocks, BlockBreak::TextEnd) => wiring.streamed_blocks(seed),
         (DeliveryPath::Blocks, BlockBreak::MessageEnd) => wiring.packed_blocks(seed),
@@ -137,6 +143,7 @@ struct Wiring<'a> {
     delivery: Option<Courier>,
     courier: Addr<Courier>,
     text_taken: usize,
+    tap: Option<Tap>,
 }
 
 impl Wiring<'_> {
@@ -156,7 +163,9 @@ impl Wiring<'_> {
         }
         let mut chunker = Chunker::new(chunk.chunk_config().with_mode(chunk_mode));
         chunker.resume_at(self.text_taken);
-        Route::Blocks(self.guard(Context::new(), ChunkerActor::new(chunker, next)).recipient())
+        Route::Blocks(
+            self.guard(Context::new(), ChunkerActor::new(chunker, self.tapped(Sighting::Cut, next))).recipient(),
+        )
     }
 
     fn packed_blocks(&mut self, seed: u64) -> Route {
@@ -168,9 +177,10 @@ impl Wiring<'_> {
         let courier = self.courier.clone().recipient();
         let pauses = |(min, max)| DelayConfig::custom(Duration::from_millis(min), Duration::from_millis(max)).ok();
         let Some(config) = self.settings.delay_ms.and_then(pauses) else { return courier };
-        let delay = self.guard(Context::new(), DelayActor::new(config, !seed, courier));
+        let delay =
+            self.guard(Context::new(), DelayActor::new(config, !seed, self.tapped(Sighting::Released, courier)));
         self.change_courier(|courier| courier.confirm_to(delay.clone().recipient()));
-        delay.recipient()
+        self.tapped(Sighting::Queued, delay.recipient())
     }
 
     fn preview(&mut self) -> Route {
@@ -180,7 +190,8 @@ impl Wiring<'_> {
             StreamMode::Partial | StreamMode::Off => PreviewMode::Partial,
         };
         let preview = Preview::new(mode, self.fitter.clone()).with_chunk_mode(self.settings.chunk_mode);
-        let preview = self.guard(Context::new(), PreviewActor::new(preview, self.courier.clone().recipient()));
+        let next = self.tapped(Sighting::Cut, self.courier.clone().recipient());
+        let preview = self.guard(Context::new(), PreviewActor::new(preview, next));
         self.change_courier(|courier| courier.show_to(preview.clone().recipient()));
         Route::Preview(preview)
     }
@@ -188,7 +199,14 @@ impl Wiring<'_> {
     fn held(&self, fitter: Fitter, next: Next) -> Route {
         let mut held = Preview::new(PreviewMode::Off, fitter).with_chunk_mode(self.settings.chunk_mode);
         held.resume_at(self.text_taken);
-        Route::Held(Box::new(held), next)
+        Route::Held(Box::new(held), self.tapped(Sighting::Cut, next))
+    }
+
+    fn tapped(&self, sighting: fn(Block) -> Sighting, next: Next) -> Next {
+        match self.tap.clone() {
+            Some(tap) => TapActor { tap, sighting, next }.start().recipient(),
+            None => next,
+        }
     }
 
     /// Runs an actor so that its panic fails this reply, with a receipt. Actix's own supervisor cannot do that.

@@ -1,0 +1,159 @@
+//! `tutur demo`.
+
+mod layout;
+mod screen;
+mod timeline;
+
+use super::{CommandError, CommandResult, output, send, simulate};
+use crate::config::{DeliveryPath, Word, parse_json5};
+use crate::playground::{Bounds, DEFAULT_SPEED, Model, Recording, Rehearsal, RehearsalError, SAMPLES, SPEEDS};
+use crate::{Config, Decoder, Format, MediaPaths};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use layout::Layout;
+use std::io::{self, IsTerminal, Read};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use tutur_channels::Platform;
+
+const BOUNDS: Bounds = Bounds { calls: 50_000, hours: 24 };
+
+const AFTER_HELP: &str = "\
+Examples:
+  tutur demo
+  tutur demo --channel discord --path blocks --sample code
+  tutur demo reply.md --speed 200
+  tutur demo | less
+
+In a terminal it draws the chat as it grows; piped, it prints a timeline at once. It reads no config and no
+credentials, and makes no connection.";
+
+const NEXT: &str = "\
+Try next:
+  tutur demo --channel discord --path blocks   another platform, another path
+  tutur playground                             tune the settings in a browser
+  tutur send --help                            deliver to a real chat";
+
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub(super) struct Args {
+    /// The reply, or - for standard input [default: a sample]
+    file: Option<PathBuf>,
+    /// The platform to simulate
+    #[arg(long, default_value = "telegram", value_parser = simulate::channels())]
+    channel: &'static Platform,
+    /// How the reply is delivered [default: preview where messages can be edited, else blocks]
+    #[arg(long, value_parser = PossibleValuesParser::new(DeliveryPath::WORDS).try_map(path))]
+    path: Option<DeliveryPath>,
+    /// The model's speed, in tokens a second
+    #[arg(long, value_name = "TOKENS", default_value_t = DEFAULT_SPEED)]
+    #[arg(value_parser = clap::value_parser!(u32).range(SPEEDS))]
+    speed: u32,
+    /// A built-in reply [default: tour]
+    #[arg(long, conflicts_with = "file")]
+    #[arg(value_parser = PossibleValuesParser::new(SAMPLES.iter().map(|it| PossibleValue::new(it.name).help(it.title))))]
+    sample: Option<String>,
+    /// How the file is written
+    #[arg(long, default_value_t, requires = "file", value_parser = send::formats())]
+    format: Format,
+}
+
+fn path(word: String) -> Result<DeliveryPath, String> {
+    DeliveryPath::from_word(&word).ok_or(word)
+}
+
+impl Args {
+    fn model(&self) -> Result<Model, CommandError> {
+        let Some(file) = &self.file else {
+            let sample = SAMPLES.iter().find(|it| Some(it.name) == self.sample.as_deref()).unwrap_or(&SAMPLES[0]);
+            return Ok(Model::new(Decoder::new(sample.format), sample.text.as_bytes(), self.speed));
+        };
+        let (mut input, limit) = (Vec::new(), crate::config::Limits::default().reply_bytes);
+        let read = send::open(Some(file))?.take(limit as u64 + 1).read_to_end(&mut input);
+        read.map_err(|error| CommandError::usage(format_args!("cannot read {}: {error}", file.display())))?;
+        if input.len() > limit {
+            return Err(CommandError::usage(format_args!("{} is over {} MiB", file.display(), limit >> 20)));
+        }
+        Ok(Model::new(Decoder::new(self.format).with_media_paths(MediaPaths::Any), &input, self.speed))
+    }
+
+    fn path(&self) -> Result<DeliveryPath, CommandError> {
+        match (self.path, self.channel.profile().edits) {
+            (Some(DeliveryPath::Preview), false) => Err(CommandError::usage(format_args!(
+                "{} cannot edit messages freely, so it has no live preview; use --path blocks or --path final",
+                self.channel.id()
+            ))),
+            (Some(path), _) => Ok(path),
+            (None, true) => Ok(DeliveryPath::Preview),
+            (None, false) => Ok(DeliveryPath::Blocks),
+        }
+    }
+}
+
+/// A channel's settings for the path. Blocks are smaller than by default, so that a short reply makes several.
+fn settings(path: DeliveryPath) -> &'static str {
+    match path {
+        DeliveryPath::Preview => r#"{ streamMode: "partial" }"#,
+        DeliveryPath::Blocks => {
+            r#"{ blockStreaming: true, blockStreamingChunk: { minChars: 200, maxChars: 800 }, blockStreamingCoalesce: "off" }"#
+        }
+        DeliveryPath::Final => r#"{ streamMode: "off" }"#,
+    }
+}
+
+pub(super) fn run(args: Args) -> CommandResult {
+    let (channel, path, model) = (args.channel.id(), args.path()?, args.model()?);
+    let config = format!("{{ channels: {{ {channel}: {} }} }}", settings(path));
+    let rehearsal = Rehearsal {
+        model: &model,
+        config: Config::unexpanded(&parse_json5(&config, "demo")?, "demo"),
+        channel,
+        account: None,
+        agent: None,
+        bounds: BOUNDS,
+    };
+    let recording = rehearsal.record().map_err(|error| match error {
+        RehearsalError::Runtime(_) => CommandError::failed(error),
+        _ => CommandError::usage(error),
+    })?;
+
+    let title = format!("Simulated {channel} · {} · {} tokens/s", path.word(), args.speed);
+    let (layout, shown) = if io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb") {
+        let shown = screen::play(&recording, &title).map_err(CommandError::output)?;
+        output::line(format_args!("{title}\n"))?;
+        (screen::layout(), shown)
+    } else {
+        output::line(format_args!("{title}\n\n{}\n", timeline::of(&recording).join("\n")))?;
+        (Layout::PLAIN, recording.ended)
+    };
+    layout.chat(&recording.chat_at(shown), usize::MAX).iter().try_for_each(output::line)?;
+    if shown < recording.ended {
+        return Err(CommandError::failed("cancelled"));
+    }
+    output::line(format_args!("\n{}\nConfig: {config}\n\n{NEXT}", summary(&recording)))?;
+    match recording.receipt.status().is_success() {
+        true => Ok(ExitCode::SUCCESS),
+        false => Err(CommandError::failed(recording.receipt)),
+    }
+}
+
+fn summary(recording: &Recording) -> String {
+    let Recording { receipt, steps, first_text, written, ended, .. } = recording;
+    let first_text = first_text.map(|at| format!("First text after {}; the", seconds(at)));
+    format!(
+        "{}: {}, {}.\n{} model finished at {}, the chat at {}.",
+        receipt.status(),
+        counted(receipt.messages().len(), "message"),
+        counted(steps.len(), "call"),
+        first_text.as_deref().unwrap_or("The"),
+        seconds(*written),
+        seconds(*ended),
+    )
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn seconds(millis: u64) -> String {
+    format!("{}.{:02} s", millis / 1000, millis % 1000 / 10)
+}

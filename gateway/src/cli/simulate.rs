@@ -1,0 +1,129 @@
+//! `tutur simulate`.
+
+use super::{CommandError, CommandResult, output};
+use crate::playground::{Action, refusal};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde_json::{Map, json};
+use std::net::SocketAddr;
+use std::process::ExitCode;
+use tutur_channels::simulator::{Call, Simulator};
+use tutur_channels::{Platform, platforms};
+
+const ENDING_CHARS: usize = 44;
+
+const AFTER_HELP: &str = "\
+Example:
+  tutur simulate --channel telegram
+
+It prints a config that points at it, then each call it gets. It enforces the platform's limits, markup rules and pace.
+A line on standard input becomes a user's message to the bot.";
+
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub(super) struct Args {
+    /// The platform to stand in for
+    #[arg(long, default_value = "telegram", value_parser = channels())]
+    channel: &'static Platform,
+    /// A loopback address; port 0 takes a free one
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8789", value_parser = loopback)]
+    listen: SocketAddr,
+}
+
+pub(super) fn channels() -> impl TypedValueParser<Value = &'static Platform> {
+    let find = |id: String| platforms().iter().find(|platform| platform.id() == id).ok_or(id);
+    PossibleValuesParser::new(platforms().iter().map(Platform::id)).try_map(find)
+}
+
+/// Parses a `--listen` for a server that has no token.
+pub(super) fn loopback(text: &str) -> Result<SocketAddr, &'static str> {
+    let address = text.replacen("localhost:", "127.0.0.1:", 1).parse::<SocketAddr>();
+    match address.map_err(|_| "expected an address and a port, such as 127.0.0.1:9000")? {
+        address if address.ip().is_loopback() => Ok(address),
+        _ => Err("it serves this machine alone, so use 127.0.0.1 or [::1]; an SSH tunnel reaches it from elsewhere"),
+    }
+}
+
+pub(super) fn cannot_listen(address: SocketAddr, error: &std::io::Error) -> CommandError {
+    CommandError::failed(format_args!("cannot listen on {address}: {error}; choose another address with --listen"))
+}
+
+pub(super) fn run(Args { channel, listen }: Args) -> CommandResult {
+    actix::System::new().block_on(async {
+        let simulator = Simulator::new(channel.id());
+        let simulator = simulator.ok_or_else(|| CommandError::usage("this channel has no simulator"))?;
+        let root = simulator.listen_on(listen).await.map_err(|error| cannot_listen(listen, &error))?;
+        let mut changes = simulator.changes();
+        let user = simulator.clone();
+        let report = async {
+            output::line(introduction(&simulator, &root))?;
+            std::thread::spawn(move || speak_for_user(&user));
+            while changes.changed().await.is_ok() {
+                simulator.take_calls().iter().map(describe).try_for_each(output::line)?;
+            }
+            Ok(ExitCode::SUCCESS)
+        };
+        tokio::select! {
+            biased;
+            Ok(()) = tokio::signal::ctrl_c() => Ok(ExitCode::SUCCESS),
+            ended = report => ended,
+        }
+    })
+}
+
+fn introduction(simulator: &Simulator, root: &str) -> String {
+    let (id, chat) = (simulator.platform().id(), simulator.private_chat());
+    let credentials = simulator.credentials(root).into_iter().map(|(key, value)| (key.to_owned(), value.into()));
+    let mut account: Map<_, _> = credentials.collect();
+    account.insert("allowFrom".into(), json!([simulator.user()]));
+    let config = json!({ "channels": { id: account } });
+    format!(
+        "A simulated {id} is listening on {root}. In another terminal:\n\n  \
+         echo '{config}' > simulated.json\n  \
+         echo 'Hello, **world**' | tutur send --config simulated.json --channel {id} --to '{chat}'\n\n\
+         For a bot under `tutur serve`, a line typed here is a user's message. Ctrl-C stops.\n"
+    )
+}
+
+fn speak_for_user(simulator: &Simulator) {
+    for line in std::io::stdin().lines().map_while(Result::ok).filter(|line| !line.trim().is_empty()) {
+        simulator.user_says(simulator.private_chat(), &line);
+        if simulator.platform().id() == "whatsapp" {
+            let webhook = simulator.take_webhook();
+            output::note(format_args!(
+                "WhatsApp would now post this to the gateway:\n  curl http://127.0.0.1:8787/v1/webhooks/whatsapp/default \
+                 -H 'X-Hub-Signature-256: {}' -H 'Content-Type: application/json' -d '{}'",
+                webhook.signature,
+                webhook.body.replace('\'', r"'\''")
+            ));
+        }
+    }
+}
+
+fn describe(call: &Call) -> String {
+    let action = Action::of(call.kind);
+    let place = [Some(&call.chat), call.thread.as_ref(), call.message.as_ref()];
+    let place = harmless(&place.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" / "));
+    let detail = match (refusal(call), action) {
+        (Some(why), _) => format!("refused: {}", harmless(&why)),
+        (None, Action::Send | Action::Edit) => {
+            harmless(&call.text).lines().flat_map(|line| ["\n           │ ", line]).collect()
+        }
+        (None, _) => ending(&call.text),
+    };
+    let line = format!("{:7.2} s  {:7}{place}  {detail}", call.at.as_secs_f64(), action.word());
+    line.lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
+}
+
+/// The last few words of a text, on one line.
+pub(super) fn ending(text: &str) -> String {
+    let line = harmless(&text.split_whitespace().collect::<Vec<_>>().join(" "));
+    match line.char_indices().nth_back(ENDING_CHARS) {
+        Some((at, _)) => format!("…{}", &line[at..]),
+        None => line,
+    }
+}
+
+/// Without the control characters by which a text could drive the terminal.
+pub(super) fn harmless(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{FFFD}")
+}
