@@ -8,6 +8,7 @@ mod error;
 mod logging;
 mod outbox;
 mod output;
+mod playground;
 mod send;
 mod serve;
 mod simulate;
@@ -38,6 +39,8 @@ enum Command {
     Serve(serve::Args),
     /// List, retry or drop the replies that wait or have failed
     Outbox(outbox::Args),
+    /// Serve a local web page for tuning the settings; needs no account
+    Playground(playground::Args),
     /// Run a stand-in for a platform, to try `send` and `serve` with no account
     Simulate(simulate::Args),
     /// Check, explain or import a config
@@ -50,10 +53,11 @@ impl Command {
     fn run(self) -> CommandResult {
         match self {
             Self::Demo(args) => demo::run(args),
-            Self::Simulate(args) => simulate::run(args),
             Self::Send(args) => send::run(args),
             Self::Serve(args) => serve::run(args),
             Self::Outbox(args) => outbox::run(args),
+            Self::Playground(args) => playground::run(args),
+            Self::Simulate(args) => simulate::run(args),
             Self::Config(args) => config::run(args),
             Self::Completions(args) => completions::run(args),
         }

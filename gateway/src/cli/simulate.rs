@@ -127,3 +127,14 @@ pub(super) fn ending(text: &str) -> String {
 pub(super) fn harmless(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{FFFD}")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::loopback;
+
+    #[test]
+    fn only_loopback_is_listened_on() {
+        assert!(["127.0.0.1:1", "localhost:1", "[::1]:1"].iter().all(|address| loopback(address).is_ok()));
+        assert!(["0.0.0.0:1", "[::]:1", "192.0.2.1:1", "1"].iter().all(|address| loopback(address).is_err()));
+    }
+}

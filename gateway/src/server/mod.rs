@@ -14,6 +14,7 @@ mod request;
 mod routes;
 mod signals;
 
+pub(crate) use guard::require_local;
 pub(crate) use metrics::Metrics;
 pub(crate) use refusal::Refusal;
 pub(crate) use reload::{ConfigWatch, report_accounts};

@@ -3,8 +3,8 @@
 use super::layout::{DIM, Layout};
 use super::{counted, seconds};
 use crate::playground::Recording;
+use crate::server::Signals;
 use std::io::{self, Write};
-use std::pin::pin;
 use std::time::Duration;
 use terminal_size::{Height, Width, terminal_size};
 use tokio::time::{Instant, sleep};
@@ -42,10 +42,10 @@ pub(super) fn layout() -> Layout {
     Layout::new(size().0.saturating_sub(1).min(WIDEST), std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty()))
 }
 
-/// Gives how far it came: to the end, unless Ctrl-C was pressed.
+/// Gives how far it came: to the end, unless a signal stops it.
 pub(super) fn play(recording: &Recording, title: &str) -> io::Result<u64> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let (started, mut interrupt) = (Instant::now(), pin!(tokio::signal::ctrl_c()));
+        let (started, mut signals) = (Instant::now(), Signals::listen()?);
         let now = || u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX).min(recording.ended);
         let animation = async {
             let _screen = Screen::enter()?;
@@ -55,10 +55,8 @@ pub(super) fn play(recording: &Recording, title: &str) -> io::Result<u64> {
             }
             Ok(recording.ended)
         };
-        // The handler is in place before the screen is changed.
         tokio::select! {
-            biased;
-            Ok(()) = &mut interrupt => Ok(now()),
+            _ = signals.next() => Ok(now()),
             ended = animation => ended,
         }
     })

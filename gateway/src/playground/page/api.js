@@ -1,0 +1,55 @@
+// The server's two calls. Times are milliseconds from the start of the reply.
+
+/**
+ * @typedef {{ id: string, edits: boolean, native: boolean }} Channel
+ * @typedef {{ title: string, format: string, text: string }} Sample
+ * @typedef {{ samples: Sample[], channels: Channel[], formats: string[], speed: number }} Catalog
+ * @typedef {{ reply: string, format: string, speed: number }} Model
+ * @typedef {string | number | boolean | null} Value
+ * @typedef {Record<string, Value>} Changes By dotted key; null removes a setting.
+ * @typedef {{ value: Value, from: string, inactive?: boolean, clamped?: boolean, why?: string }} Setting
+ * @typedef {{ path: string, why: string, settings: Record<string, Setting> }} Explanation
+ * @typedef {"bold" | "italic" | "underline" | "strike" | "code"} Style
+ * @typedef {{ text: string, link?: string } & Partial<Record<Style, boolean>>} Run
+ * @typedef {{ kind: "text" | "code" | "quote", language: string, runs: Run[] }} Section
+ * @typedef {{ attachment: string | null, sections: Section[], edited: boolean }} Content
+ * @typedef {{ at: number, action: string, message: number | null, size: number, refusal: string | null,
+ *   content: Content | null, typing: boolean }} Step
+ * @typedef {{ at: number, boundary: string, size: number, parts: string[], messages: number[], merged: boolean }} Cut
+ * @typedef {{ status: string, reason: string | null, error: string | null, messages: unknown[] }} Receipt
+ * @typedef {{ steps: Step[], cuts: Cut[], pauses: { start: number, end: number }[], firstText: number | null,
+ *   written: number, ended: number, receipt: Receipt }} Recording
+ * @typedef {{ config: string | null, accounts: string[], agents: Value[], explanation: Explanation | null,
+ *   recording: Recording | null, error: string | null }} Outcome
+ */
+
+/**
+ * @param {string} path
+ * @param {RequestInit} [options]
+ */
+async function call(path, options) {
+  const response = await fetch(path, options).catch(() => {
+    throw new Error("the server does not answer; is `tutur playground` still running?");
+  });
+  if (response.ok) return response.json();
+  const refusal = await response.json().catch(() => null);
+  throw new Error(refusal?.error.message ?? `the server answered ${response.status}`);
+}
+
+/** @returns {Promise<Catalog>} */
+export const fetchCatalog = () => call("api/catalog");
+
+/**
+ * @param {Model & { channel: string, config: string, changes: Changes, movedFrom: string | null,
+ *   account: string | null, agent: string | null }} setup
+ * @returns {Promise<Outcome>}
+ */
+export const run = (setup) =>
+  call("api/run", { method: "POST", body: JSON.stringify(setup) }).catch((/** @type {Error} */ error) => ({
+    config: null,
+    accounts: [],
+    agents: [],
+    explanation: null,
+    recording: null,
+    error: error.message,
+  }));

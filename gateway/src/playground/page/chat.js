@@ -1,0 +1,110 @@
+import { element, seconds } from "./dom.js";
+
+/** @import { Content, Recording, Run, Section, Style } from "./api.js" */
+
+/** @type {Style[]} */
+const STYLES = ["bold", "italic", "underline", "strike", "code"];
+/** Stands for the draft among the messages' numbers. */
+const DRAFT = Infinity;
+/** Within this many pixels of the bottom, the chat follows new text. */
+const FOLLOWING = 40;
+
+/**
+ * A link looks like one, but leads nowhere: pasted text stays text.
+ * @param {Run} run
+ */
+function styled(run) {
+  const span = element("span", [...STYLES.filter((style) => run[style]), run.link ? "link" : ""].join(" "), run.text);
+  if (run.link) span.title = run.link;
+  return span;
+}
+
+/** @param {Section} section */
+function drawSection({ kind, language, runs }) {
+  const drawn = element(kind === "code" ? "pre" : kind === "quote" ? "blockquote" : "p", "", ...runs.map(styled));
+  if (language) drawn.dataset.language = language;
+  return drawn;
+}
+
+/**
+ * Why a message ends where it does, once that is settled.
+ * @param {Recording} recording
+ * @param {number} number
+ * @param {number} time
+ */
+function ending({ cuts }, number, time) {
+  const cut = cuts.find(({ messages, merged }) => !merged && messages.includes(number));
+  if (!cut || cut.at > time) return "";
+  if (cut.messages.at(-1) !== number) return "cut to fit the platform";
+  return cut.boundary === "end of text" ? "" : `cut: ${cut.boundary}`;
+}
+
+/** Draws a simulated chat as it stood at a moment. */
+export class Chat {
+  #root;
+  #typing = element("div", "typing", element("i", ""), element("i", ""), element("i", ""));
+  /** What is drawn, to leave it alone while nothing changes. @type {unknown[]} */
+  #drawn = [];
+  /** @type {WeakMap<Content, HTMLElement>} */
+  #bubbles = new WeakMap();
+
+  /** @param {HTMLElement} root */
+  constructor(root) {
+    this.#root = root;
+    Object.assign(this.#typing, { role: "img", ariaLabel: "typing" });
+  }
+
+  /**
+   * @param {Recording} recording
+   * @param {number} time
+   */
+  show(recording, time) {
+    const steps = recording.steps.filter(({ at }) => at <= time);
+    const ended = time >= recording.ended;
+    const state = [recording, steps.length, ended];
+    if (state.every((part, index) => part === this.#drawn[index])) return;
+    const root = this.#root;
+    const follows = recording !== this.#drawn[0] || root.scrollHeight - root.scrollTop - root.clientHeight < FOLLOWING;
+    this.#drawn = state;
+
+    /** @type {Map<number, { content: Content, at: number }>} */
+    const messages = new Map();
+    for (const { message, content, at } of steps) {
+      if (content && message !== null) messages.delete(DRAFT);
+      if (content) messages.set(message ?? DRAFT, { content, at });
+      else if (message !== null) messages.delete(message);
+    }
+    const children = [...messages].map(([number, { content, at }]) =>
+      this.#bubble(content, number, at, ending(recording, number, at)),
+    );
+    const { status, reason, error } = recording.receipt;
+    if (ended && status !== "delivered") {
+      children.push(element("p", "receipt", `${status}${reason ? ` (${reason})` : ""}${error ? `: ${error}` : ""}`));
+    }
+    if (!ended && steps.at(-1)?.typing) children.push(this.#typing);
+    const { scrollTop } = root;
+    root.replaceChildren(...children);
+    root.scrollTop = follows ? root.scrollHeight : scrollTop;
+  }
+
+  /**
+   * @param {Content} content
+   * @param {number} number
+   * @param {number} at
+   * @param {string} cut
+   */
+  #bubble(content, number, at, cut) {
+    const known = this.#bubbles.get(content);
+    if (known) return known;
+    const label = [number === DRAFT ? "draft" : `#${number}`, `${content.edited ? "edited " : ""}${seconds(at)}`];
+    const bubble = element(
+      "article",
+      "bubble",
+      ...(content.attachment === null ? [] : [element("p", "attachment", `📎 ${content.attachment}`)]),
+      ...content.sections.map(drawSection),
+      element("footer", "", element("b", "", cut), label.join(" · ")),
+    );
+    this.#bubbles.set(content, bubble);
+    return bubble;
+  }
+}

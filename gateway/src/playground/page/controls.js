@@ -1,0 +1,150 @@
+// Form controls for the common settings. Each shows the value in force, and only while it has an effect.
+
+import { element } from "./dom.js";
+
+/** @import { Changes, Channel, Explanation, Value } from "./api.js" */
+
+/** @type {Record<string, Changes>} */
+export const PATHS = {
+  preview: { blockStreaming: null, streamMode: "partial" },
+  blocks: { blockStreaming: true, streamMode: null },
+  final: { blockStreaming: false, streamMode: "off" },
+};
+
+/**
+ * The settings to leave behind on moving to a channel, because it would refuse them.
+ * @param {Channel} channel
+ * @returns {Changes}
+ */
+export const unsupportedOn = ({ edits, native }) => ({
+  ...(edits ? {} : { streamMode: null, draftChunk: null, reasoning: null }),
+  ...(native ? {} : { nativeStreaming: null }),
+});
+
+/**
+ * @typedef {object} Spec
+ * @property {string} key
+ * @property {string} label
+ * @property {Record<string, Value>} [choices] By their label. With none, it takes a number.
+ * @property {string[]} [paths] Those on which it is offered, if not all.
+ */
+
+/** @param {...string} words */
+const named = (...words) => Object.fromEntries(words.map((word) => [word, word]));
+
+/** @type {Spec[]} */
+const SPECS = [
+  { key: "streamMode", label: "Shows", choices: named("partial", "block", "progress"), paths: ["preview"] },
+  { key: "draftChunk.minChars", label: "Step min" },
+  { key: "draftChunk.maxChars", label: "Step max" },
+  { key: "nativeStreaming", label: "Native streaming", choices: { off: false, on: true } },
+  { key: "blockStreamingChunk.minChars", label: "Block min" },
+  { key: "blockStreamingChunk.maxChars", label: "Block max" },
+  { key: "blockStreamingChunk.breakPreference", label: "Break at", choices: named("paragraph", "newline", "sentence") },
+  { key: "blockStreamingBreak", label: "Send at", choices: named("text_end", "message_end") },
+  { key: "blockStreamingCoalesce", label: "Merge blocks", choices: { on: null, off: "off" } },
+  { key: "blockStreamingCoalesce.minChars", label: "Merge min" },
+  { key: "blockStreamingCoalesce.idleMs", label: "Merge idle, ms" },
+  { key: "humanDelay.mode", label: "Pauses", choices: named("off", "natural", "custom") },
+  { key: "humanDelay.minMs", label: "Pause min, ms" },
+  { key: "humanDelay.maxMs", label: "Pause max, ms" },
+  { key: "textChunkLimit", label: "Message max", paths: ["preview", "final"] },
+  { key: "chunkMode", label: "Split by", choices: named("length", "newline") },
+  { key: "markdown.tables", label: "Tables", choices: named("code", "bullets", "off") },
+  { key: "reasoning", label: "Reasoning", choices: named("off", "on", "stream") },
+];
+
+/**
+ * @param {string} label
+ * @param {HTMLElement} input
+ */
+function field(label, input) {
+  input.ariaLabel = label;
+  const made = element("label", "field", label, input);
+  made.hidden = true;
+  return made;
+}
+
+/**
+ * @param {Spec} spec
+ * @param {(changes: Changes) => void} change
+ */
+function control(spec, change) {
+  const { key, label, choices } = spec;
+  const input = choices
+    ? element("select", "", ...Object.keys(choices).map((choice) => new Option(choice)))
+    : Object.assign(element("input", ""), { type: "text", inputMode: "numeric", autocomplete: "off" });
+  input.addEventListener("change", () => {
+    const typed = input.value.trim();
+    // What is no number goes as it is, so that the config's own message tells what is wrong with it.
+    const number = Number.isFinite(Number(typed)) ? Number(typed) : typed;
+    change({ [key]: choices ? choices[typed] : typed === "" ? null : number });
+  });
+  const note = element("small", "");
+  const root = field(label, input);
+  root.append(note);
+  root.title = key;
+  return { spec, input, note, root, shown: "" };
+}
+
+export class Controls {
+  #controls;
+  #targets = ["Account", "Agent"].map((label) => {
+    const select = element("select", "");
+    return { select, root: field(label, select) };
+  });
+
+  /**
+   * @param {HTMLElement} parent
+   * @param {(changes: Changes) => void} change
+   */
+  constructor(parent, change) {
+    this.#controls = SPECS.map((spec) => control(spec, change));
+    this.#targets.forEach(({ select }) => select.addEventListener("change", () => change({})));
+    parent.append(...[...this.#targets, ...this.#controls].map(({ root }) => root));
+  }
+
+  target() {
+    const [account, agent] = this.#targets.map(({ select }) => select.value || null);
+    return { account, agent };
+  }
+
+  /**
+   * Offers the config's accounts and agents, and tells whether one that was chosen is gone.
+   * @param {string[]} accounts
+   * @param {Value[]} agents
+   */
+  offer(accounts, agents) {
+    const lost = [accounts, agents].map((names, index) => {
+      const { select, root } = this.#targets[index];
+      const chosen = select.value;
+      const options = names.map(String).map((name) => new Option(name, name, false, name === chosen));
+      select.replaceChildren(new Option("–", ""), ...options);
+      root.hidden = names.length === 0;
+      return select.value !== chosen;
+    });
+    return lost.includes(true);
+  }
+
+  /**
+   * @param {Explanation} explanation
+   * @param {Channel} channel
+   */
+  show({ path, settings }, channel) {
+    for (const control of this.#controls) {
+      const { spec, input, note, root } = control;
+      const { value, from, inactive, clamped } = settings[spec.key];
+      const hasNoEffect =
+        (spec.key === "nativeStreaming" && !channel.native) ||
+        (spec.key.endsWith("Ms") && spec.key.startsWith("humanDelay") && settings["humanDelay.mode"].value !== "custom");
+      // Reasoning that is set to stream off the preview has to stay within reach, to be set to something else.
+      root.hidden = hasNoEffect || (inactive && spec.key !== "reasoning") || spec.paths?.includes(path) === false;
+      const isBeingTyped = input === document.activeElement && input.value !== control.shown && !spec.choices;
+      control.shown = typeof value === "boolean" ? (value ? "on" : "off") : String(value ?? "");
+      if (!isBeingTyped) input.value = control.shown;
+      if (clamped) note.textContent = `clamped to ${value}`;
+      else if (inactive) note.textContent = "no effect here";
+      else note.textContent = from === "account" || from === "agent" ? `set by the ${from}` : "";
+    }
+  }
+}
