@@ -36,8 +36,8 @@ pub(super) struct Setup {
 pub(super) struct Outcome {
     /// The config's new text, if it was changed.
     config: Option<String>,
-    accounts: Vec<String>,
-    agents: Vec<Value>,
+    /// The names of its accounts on the channel, and the ids of its agents.
+    targets: Option<[Vec<Value>; 2]>,
     explanation: Option<Value>,
     recording: Option<Recording>,
     error: Option<String>,
@@ -60,9 +60,10 @@ impl Setup {
             outcome.config = Some(json5::to_string(&document)?);
         }
         let accounts = document["channels"][channel]["accounts"].as_object();
-        outcome.accounts = accounts.into_iter().flat_map(Map::keys).cloned().collect();
+        let accounts = accounts.into_iter().flat_map(Map::keys).map(|name| json!(name)).collect();
         let agents = document["agents"]["list"].as_array();
-        outcome.agents = agents.into_iter().flatten().filter_map(|agent| agent.get("id")).cloned().collect();
+        let agents = agents.into_iter().flatten().filter_map(|agent| agent.get("id")).cloned().collect();
+        outcome.targets = Some([accounts, agents]);
 
         let (account, agent) = (self.account.as_deref(), self.agent.as_deref());
         let config = Config::unexpanded(&document, ORIGIN);

@@ -10,6 +10,7 @@ pub(super) const DIM: Style = Style::new().dimmed();
 const CODE: Style = AnsiColor::Cyan.on_default();
 const LINK: Style = AnsiColor::Blue.on_default().underline();
 const NARROWEST: usize = 20;
+const NEVER_FIRST: &str = "、。，！？）」』";
 
 #[derive(Clone, Copy)]
 pub(super) struct Layout {
@@ -111,7 +112,8 @@ fn wrap<'a, 'b>(mut line: &'a [Cell<'b>], room: usize) -> Vec<&'a [Cell<'b>]> {
             rows.push(line);
             return rows;
         };
-        let end = (1..=fitting).rfind(|at| line[*at].text == " " || line[at - 1].text.width() > 1).unwrap_or(fitting);
+        let may_start = |at: usize| line[at - 1].text.width() > 1 && !NEVER_FIRST.contains(line[at].text);
+        let end = (1..=fitting).rfind(|at| line[*at].text == " " || may_start(*at)).unwrap_or(fitting);
         rows.push(&line[..end]);
         line = &line[end + usize::from(line[end].text == " ")..];
     }

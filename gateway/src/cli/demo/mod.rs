@@ -29,9 +29,9 @@ credentials, and makes no connection.";
 
 const NEXT: &str = "\
 Try next:
-  tutur demo --channel discord --path blocks   another platform, another path
-  tutur playground                             tune the settings in a browser
-  tutur send --help                            deliver to a real chat";
+  tutur demo --help   other platforms, paths and samples
+  tutur playground    tune the settings in a browser
+  tutur send --help   deliver to a real chat";
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]

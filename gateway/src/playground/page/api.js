@@ -19,7 +19,7 @@
  * @typedef {{ status: string, reason: string | null, error: string | null, messages: unknown[] }} Receipt
  * @typedef {{ steps: Step[], cuts: Cut[], pauses: { start: number, end: number }[], firstText: number | null,
  *   written: number, ended: number, receipt: Receipt }} Recording
- * @typedef {{ config: string | null, accounts: string[], agents: Value[], explanation: Explanation | null,
+ * @typedef {{ config: string | null, targets: Value[][] | null, explanation: Explanation | null,
  *   recording: Recording | null, error: string | null }} Outcome
  */
 
@@ -47,8 +47,7 @@ export const fetchCatalog = () => call("api/catalog");
 export const run = (setup) =>
   call("api/run", { method: "POST", body: JSON.stringify(setup) }).catch((/** @type {Error} */ error) => ({
     config: null,
-    accounts: [],
-    agents: [],
+    targets: null,
     explanation: null,
     recording: null,
     error: error.message,

@@ -26,18 +26,28 @@ export const unsupportedOn = ({ edits, native }) => ({
  * @property {string} key
  * @property {string} label
  * @property {Record<string, Value>} [choices] By their label. With none, it takes a number.
- * @property {string[]} [paths] Those on which it is offered, if not all.
+ * @property {(explanation: Explanation, channel: Channel) => boolean} [shows] By default, unless it is inactive.
  */
+
+/** @param {Explanation} explanation */
+const onPreview = ({ path }) => path === "preview";
+/** @param {Explanation} explanation */
+const withCustomPauses = ({ path, settings }) => path === "blocks" && settings["humanDelay.mode"].value === "custom";
 
 /** @param {...string} words */
 const named = (...words) => Object.fromEntries(words.map((word) => [word, word]));
 
 /** @type {Spec[]} */
 const SPECS = [
-  { key: "streamMode", label: "Shows", choices: named("partial", "block", "progress"), paths: ["preview"] },
+  { key: "streamMode", label: "Shows", choices: named("partial", "block", "progress"), shows: onPreview },
   { key: "draftChunk.minChars", label: "Step min" },
   { key: "draftChunk.maxChars", label: "Step max" },
-  { key: "nativeStreaming", label: "Native streaming", choices: { off: false, on: true } },
+  {
+    key: "nativeStreaming",
+    label: "Native streaming",
+    choices: { off: false, on: true },
+    shows: (explanation, { native }) => native && onPreview(explanation),
+  },
   { key: "blockStreamingChunk.minChars", label: "Block min" },
   { key: "blockStreamingChunk.maxChars", label: "Block max" },
   { key: "blockStreamingChunk.breakPreference", label: "Break at", choices: named("paragraph", "newline", "sentence") },
@@ -46,12 +56,12 @@ const SPECS = [
   { key: "blockStreamingCoalesce.minChars", label: "Merge min" },
   { key: "blockStreamingCoalesce.idleMs", label: "Merge idle, ms" },
   { key: "humanDelay.mode", label: "Pauses", choices: named("off", "natural", "custom") },
-  { key: "humanDelay.minMs", label: "Pause min, ms" },
-  { key: "humanDelay.maxMs", label: "Pause max, ms" },
-  { key: "textChunkLimit", label: "Message max", paths: ["preview", "final"] },
+  { key: "humanDelay.minMs", label: "Pause min, ms", shows: withCustomPauses },
+  { key: "humanDelay.maxMs", label: "Pause max, ms", shows: withCustomPauses },
+  { key: "textChunkLimit", label: "Message max", shows: ({ path }) => path !== "blocks" },
   { key: "chunkMode", label: "Split by", choices: named("length", "newline") },
   { key: "markdown.tables", label: "Tables", choices: named("code", "bullets", "off") },
-  { key: "reasoning", label: "Reasoning", choices: named("off", "on", "stream") },
+  { key: "reasoning", label: "Reasoning", choices: named("off", "on", "stream"), shows: () => true },
 ];
 
 /**
@@ -111,11 +121,10 @@ export class Controls {
 
   /**
    * Offers the config's accounts and agents, and tells whether one that was chosen is gone.
-   * @param {string[]} accounts
-   * @param {Value[]} agents
+   * @param {Value[][]} targets
    */
-  offer(accounts, agents) {
-    const lost = [accounts, agents].map((names, index) => {
+  offer(targets) {
+    const lost = targets.map((names, index) => {
       const { select, root } = this.#targets[index];
       const chosen = select.value;
       const options = names.map(String).map((name) => new Option(name, name, false, name === chosen));
@@ -130,15 +139,11 @@ export class Controls {
    * @param {Explanation} explanation
    * @param {Channel} channel
    */
-  show({ path, settings }, channel) {
+  show(explanation, channel) {
     for (const control of this.#controls) {
       const { spec, input, note, root } = control;
-      const { value, from, inactive, clamped } = settings[spec.key];
-      const hasNoEffect =
-        (spec.key === "nativeStreaming" && !channel.native) ||
-        (spec.key.endsWith("Ms") && spec.key.startsWith("humanDelay") && settings["humanDelay.mode"].value !== "custom");
-      // Reasoning that is set to stream off the preview has to stay within reach, to be set to something else.
-      root.hidden = hasNoEffect || (inactive && spec.key !== "reasoning") || spec.paths?.includes(path) === false;
+      const { value, from, inactive, clamped } = explanation.settings[spec.key];
+      root.hidden = !(spec.shows?.(explanation, channel) ?? !inactive);
       const isBeingTyped = input === document.activeElement && input.value !== control.shown && !spec.choices;
       control.shown = typeof value === "boolean" ? (value ? "on" : "off") : String(value ?? "");
       if (!isBeingTyped) input.value = control.shown;

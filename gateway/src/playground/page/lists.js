@@ -5,6 +5,7 @@ import { element, seconds } from "./dom.js";
 /** @import { Cut, Recording } from "./api.js" */
 
 const MOST_ROWS = 300;
+const TAIL = 40;
 
 /** @type {Record<string, string>} */
 const REASONS = {
@@ -43,6 +44,12 @@ function list(items, draw) {
   return note ? [...drawn, element("p", "hint", note)] : drawn;
 }
 
+/** @param {string} text */
+function tail(text) {
+  const characters = [...text.replace(/\n\s*/g, " ↵ ")];
+  return `${characters.length > TAIL ? "…" : ""}${characters.slice(-TAIL).join("")}`;
+}
+
 /** @param {Cut} cut */
 function fate({ messages, merged }) {
   const numbers = messages.map((number) => `#${number}`).join(", ");
@@ -62,10 +69,14 @@ export const cutList = ({ cuts }) =>
       "summary",
       "",
       element("span", "spread", element("b", "", cut.boundary), element("span", "hint", facts)),
-      element("span", "tail", `${text.length > 48 ? "…" : ""}${[...text].slice(-48).join("")}`, repair(closing)),
+      element("span", "tail", tail(text), repair(tail(closing))),
       element("span", "hint", REASONS[cut.boundary] ?? ""),
     );
-    return element("li", "", element("details", "", summary, element("pre", "", repair(opening), text, repair(closing))));
+    return element(
+      "li",
+      "",
+      element("details", "", summary, element("pre", "", repair(opening), text, repair(closing))),
+    );
   });
 
 /** @param {Recording} recording */

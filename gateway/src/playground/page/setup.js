@@ -111,7 +111,7 @@ export class Setup {
   }
 
   /** @param {Outcome} outcome */
-  #take({ config, accounts, agents, explanation, recording, error }) {
+  #take({ config, targets, explanation, recording, error }) {
     // A text that cannot be parsed takes no change, and must not be rewritten under the user once it can.
     this.#changes = {};
     this.#arrangedFor = this.#channel.value;
@@ -123,7 +123,7 @@ export class Setup {
       path.disabled = path.value === "preview" && !this.#abilities().edits;
       if (explanation) path.checked = path.value === explanation.path;
     }
-    if (this.#controls.offer(accounts, agents)) this.#outdated = true;
+    if (targets && this.#controls.offer(targets)) this.#outdated = true;
     if (explanation) this.#controls.show(explanation, this.#abilities());
     if (!recording) return;
 

@@ -1,0 +1,224 @@
+// The playground of $TUTUR, in the browser $CHROMIUM. Screenshots go to $SCREENSHOTS.
+
+import assert from "node:assert/strict";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { chromium } from "playwright-core";
+
+/** @import { BrowserContextOptions, Locator, Page } from "playwright-core" */
+
+const { TUTUR = "", CHROMIUM, SCREENSHOTS } = process.env;
+const server = spawn(TUTUR, ["playground", "--listen", "127.0.0.1:0"], { stdio: ["ignore", "pipe", "inherit"] });
+process.on("exit", () => server.kill());
+const url = String(await once(server.stdout, "data")).match(/http\S+/)?.[0] ?? "";
+const browser = await chromium.launch({ executablePath: CHROMIUM });
+const folder = mkdtempSync(join(tmpdir(), "playground-"));
+after(async () => {
+  await browser.close();
+  server.kill();
+  rmSync(folder, { recursive: true });
+});
+
+/**
+ * Tests a fresh page, which may log no error and ask nothing of another origin.
+ * @param {string} name
+ * @param {BrowserContextOptions} options
+ * @param {(page: Page, a: Locator, b: Locator) => Promise<void>} body
+ */
+function onPage(name, options, body) {
+  test(name, async () => {
+    const page = await browser.newPage({ viewport: { width: 1440, height: 960 }, reducedMotion: "reduce", ...options });
+    /** @type {string[]} */
+    const faults = [];
+    page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("request", (request) => request.url().startsWith(url) || faults.push(request.url()));
+    await page.goto(url);
+    await settled(page);
+    await body(page, page.getByRole("region", { name: "Setup A" }), page.getByRole("region", { name: "Setup B" }));
+    assert.deepEqual(faults, []);
+    await page.close();
+  });
+}
+
+/** @param {Page} page */
+const settled = (page) => page.locator('.setup[aria-busy="false"]').nth(1).waitFor();
+
+/**
+ * Does something that runs a setup again, and waits for the result.
+ * @param {Page} page
+ * @param {() => Promise<unknown>} action
+ */
+async function rerun(page, action) {
+  await Promise.all([page.waitForResponse("**/api/run"), action()]);
+  await settled(page);
+}
+
+/** @param {Locator} setup */
+const texts = (setup) => setup.locator(".bubble > :not(footer)").allTextContents();
+
+/** @param {Locator} setup */
+const config = (setup) => setup.locator(".config textarea");
+
+/** @param {string} text */
+function configCheck(text) {
+  writeFileSync(join(folder, "tutur.json5"), text);
+  const env = { HOME: folder, DISCORD_BOT_TOKEN: "token" };
+  return spawnSync(TUTUR, ["config", "check"], { cwd: folder, env, encoding: "utf8" });
+}
+
+onPage("it plays, pauses, scrubs and skips to the end", { reducedMotion: "no-preference" }, async (page, a, b) => {
+  await a.locator(".bubble").waitFor();
+  await page.getByRole("button", { name: "Pause" }).click();
+  await page.getByLabel("Time", { exact: true }).fill("1300");
+  assert.match((await texts(a)).join(), /^Retrying without a stampede.*comes back/s);
+  assert.doesNotMatch((await texts(a)).join(), /In Python/);
+  await page.getByRole("button", { name: "Skip to end" }).click();
+  for (const setup of [a, b]) {
+    assert.match((await texts(setup)).join(), /know when to stop/);
+    const [, , messages, calls] = (await setup.locator(".figures dd").allTextContents()).map(Number);
+    assert.equal(await setup.locator(".bubble").count(), messages);
+    assert.equal(await setup.locator(".tracks .send").count(), messages);
+    assert.equal(await setup.locator(".calls li").filter({ hasNotText: "pause" }).count(), calls);
+  }
+  assert.ok((await a.locator(".tracks .edit").count()) > 3);
+  assert.ok((await b.locator(".tracks .pause").count()) > 0);
+  assert.match(await b.locator(".cuts li").first().innerText(), /paragraph.*message #1.*blank line/s);
+});
+
+onPage("every channel delivers on each path that it offers", {}, async (page, a) => {
+  await rerun(page, () => page.getByLabel("Reply", { exact: true }).fill("Ripe **pears** today."));
+  for (const channel of ["Discord", "Slack", "WhatsApp", "Signal", "Matrix", "Telegram"]) {
+    await rerun(page, () => a.getByLabel("Channel").selectOption({ label: channel }));
+    const edits = !["WhatsApp", "Signal"].includes(channel);
+    assert.equal(await a.getByRole("radio", { name: "Preview" }).isEnabled(), edits);
+    for (const name of ["Blocks", "Final", ...(edits ? ["Preview"] : [])]) {
+      await rerun(page, () => a.getByRole("radio", { name }).click());
+      assert.ok(await a.getByRole("radio", { name }).isChecked());
+      assert.equal(await a.locator(".stage .error").textContent(), "", `${channel} ${name}`);
+      assert.deepEqual(await texts(a), ["Ripe pears today."]);
+      assert.equal(await a.locator(".bubble .bold").textContent(), "pears");
+    }
+  }
+});
+
+onPage("a status message is removed, and a draft gives way", {}, async (page, a) => {
+  await rerun(page, () => a.getByLabel("Native streaming").selectOption("on"));
+  assert.equal(await a.locator(".bubble").count(), 1);
+  await page.getByLabel("Time", { exact: true }).fill("3000");
+  assert.match(await a.locator(".bubble footer").innerText(), /draft/);
+  await rerun(page, () => a.getByLabel("Native streaming").selectOption("off"));
+  await rerun(page, () => a.getByLabel("Shows").selectOption("progress"));
+  assert.equal(await a.locator(".tracks .delete").count(), 1);
+  assert.match(await a.locator(".bubble footer").innerText(), /#2/);
+});
+
+onPage(
+  "controls and config follow each other",
+  { permissions: ["clipboard-read", "clipboard-write"] },
+  async (page, _, b) => {
+    const before = await b.locator(".bubble").count();
+    await b.getByLabel("Block max").fill("210");
+    await rerun(page, () => page.keyboard.press("Enter"));
+    assert.ok((await b.locator(".bubble").count()) > before);
+    await b.getByRole("tab", { name: "Config" }).click();
+    await b.getByRole("button", { name: "Copy" }).click();
+    await b.getByRole("button", { name: "Copied" }).waitFor();
+    const copied = await page.evaluate(() => navigator.clipboard.readText());
+    assert.match(copied, /maxChars: 210/);
+    assert.match(configCheck(copied).stdout, /discord, account default: blocks/);
+
+    const typed = `// mine\n{ agents: { list: [{ id: "slow", blockStreaming: true, blockStreamingChunk: { maxChars: 999 } }] } }`;
+    await rerun(page, () => config(b).fill(typed));
+    assert.ok(await b.getByRole("radio", { name: "Final" }).isChecked());
+    await rerun(page, () => b.getByLabel("Agent", { exact: true }).selectOption("slow"));
+    assert.equal(await b.getByLabel("Block max").inputValue(), "999");
+    assert.equal(await config(b).inputValue(), typed);
+    await rerun(page, () => config(b).fill(`${typed},`));
+    assert.equal(await b.getByLabel("Agent", { exact: true }).inputValue(), "slow");
+  },
+);
+
+onPage("a bad setting gets the message of config check, and stays as typed", {}, async (page, _, b) => {
+  const sameMessage = async () => {
+    const { status, stderr } = configCheck(await config(b).inputValue());
+    assert.deepEqual([status, stderr], [2, `error: ${await b.getByRole("alert").innerText()}\n`]);
+  };
+  for (const typed of ["900", "many", "12.7"]) {
+    await b.getByLabel("Block min").fill(typed);
+    await rerun(page, () => page.keyboard.press("Enter"));
+    await sameMessage();
+    assert.equal(await b.getByLabel("Block min").inputValue(), typed);
+  }
+  await b.getByRole("tab", { name: "Config" }).click();
+  for (const typed of ["{ channels: { discord: { blockStreeming: true } } } // mine", "{ channels: "]) {
+    await rerun(page, () => config(b).fill(typed));
+    await sameMessage();
+    assert.equal(await config(b).inputValue(), typed);
+  }
+  await rerun(page, () => b.getByLabel("Tables").selectOption("off"));
+  assert.equal(await config(b).inputValue(), "{ channels: ");
+  await rerun(page, () => config(b).fill("{}"));
+  assert.equal(await b.getByRole("alert").count(), 0);
+});
+
+onPage("pasted text stays text", {}, async (page, a, b) => {
+  const markup = `Try <img src=x onerror="document.title=1"> and <script>document.title=1</script>`;
+  await rerun(page, () => page.getByLabel("Reply", { exact: true }).fill(`${markup} [go](${url}elsewhere)`));
+  await rerun(page, () => b.getByLabel("Channel").selectOption("matrix"));
+  for (const setup of [a, b]) {
+    assert.deepEqual(await texts(setup), [`${markup} go`]);
+    assert.equal(await setup.locator("img, script, a").count(), 0);
+  }
+  assert.equal(await page.title(), "Tutur playground");
+});
+
+onPage("it works from the keyboard", {}, async (page, a) => {
+  /** @param {Locator} target */
+  const tabTo = async (target) => {
+    for (let presses = 0; !(await target.evaluate((element) => element === document.activeElement)); presses++) {
+      assert.ok(presses < 40, `Tab does not reach ${target}`);
+      await page.keyboard.press("Tab");
+    }
+    assert.equal(await target.evaluate((element) => getComputedStyle(element).outlineStyle), "solid");
+  };
+  await tabTo(page.getByLabel("Time", { exact: true }));
+  await page.keyboard.press("Home");
+  assert.equal(await a.locator(".bubble").count(), 0);
+  await tabTo(page.getByLabel("Sample"));
+  await rerun(page, () => page.keyboard.press("ArrowDown"));
+  assert.match((await texts(a)).join(), /least-recently-used/);
+  await tabTo(a.getByRole("radio", { name: "Preview" }));
+  await rerun(page, () => page.keyboard.press("ArrowRight"));
+  await tabTo(a.getByLabel("Block min"));
+  await tabTo(a.getByRole("tab", { name: "Cuts" }));
+  await page.keyboard.press("ArrowLeft");
+  await tabTo(config(a));
+  assert.match(await config(a).inputValue(), /blockStreaming: true/);
+});
+
+for (const [name, colorScheme, width] of /** @type {const} */ ([
+  ["light", "light", 1440],
+  ["dark", "dark", 1440],
+  ["tablet", "light", 760],
+  ["phone", "dark", 360],
+])) {
+  onPage(`it fits and has its colours: ${name}`, { colorScheme, viewport: { width, height: 960 } }, async (page) => {
+    const outside = await page.evaluate(() => {
+      const shown = [...document.querySelectorAll("button, select, input, textarea, .bubble, .tracks")];
+      const room = (/** @type {Element} */ element) =>
+        (element.closest(".setup") ?? document.body).getBoundingClientRect();
+      return shown.filter((it) => it.getBoundingClientRect().right > room(it).right).map((it) => it.outerHTML);
+    });
+    assert.deepEqual(outside, []);
+    const background = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+    assert.equal(Number(background.match(/\d+/)) < 128, colorScheme === "dark");
+    await page.getByLabel("Time", { exact: true }).fill("7400");
+    await page.getByLabel("Time", { exact: true }).blur();
+    await page.screenshot({ path: `${SCREENSHOTS}/${name}.png`, fullPage: width < 1000 });
+  });
+}
