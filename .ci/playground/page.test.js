@@ -72,8 +72,12 @@ function configCheck(text) {
 }
 
 onPage("it plays, pauses, scrubs and skips to the end", { reducedMotion: "no-preference" }, async (page, a, b) => {
+  // Slow enough that it still plays when a busy machine gets to the button.
+  await rerun(page, () => page.getByLabel("Speed in tokens").fill("5"));
   await a.locator(".bubble").waitFor();
   await page.getByRole("button", { name: "Pause" }).click();
+  await page.getByRole("button", { name: "Play", exact: true }).waitFor();
+  await rerun(page, () => page.getByLabel("Speed in tokens").fill("40"));
   await page.getByLabel("Time", { exact: true }).fill("1300");
   assert.match((await texts(a)).join(), /^Retrying without a stampede.*comes back/s);
   assert.doesNotMatch((await texts(a)).join(), /In Python/);
