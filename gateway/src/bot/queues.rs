@@ -106,7 +106,7 @@ impl Queues {
         let queue = self.0.get_mut(conversation)?;
         let Some(job) = queue.waiting.pop_front() else {
             self.0.remove(conversation);
-            if self.0.len() < self.0.capacity() / 4 {
+            if self.0.len() <= self.0.capacity() / 4 {
                 self.0.shrink_to_fit();
             }
             return None;

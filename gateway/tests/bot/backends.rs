@@ -56,8 +56,10 @@ async fn openai_responses() {
         json!({ "type": "response.completed", "response": {} }),
     ]);
     let (_, body) = second_request("openai-responses", json!({ "store": false }), &answer).await;
+    let mut input = alternating(&TURNS);
+    input.as_array_mut().unwrap().iter_mut().for_each(|turn| turn["type"] = json!("message"));
     let wanted = json!({
-        "model": "smol", "instructions": "Be brief.", "input": alternating(&TURNS), "max_output_tokens": 99,
+        "model": "smol", "instructions": "Be brief.", "input": input, "max_output_tokens": 99,
         "stream": true, "store": false,
     });
     assert_eq!(body, wanted);

@@ -51,9 +51,14 @@ pub(super) fn body(backend: &Backend, Question { target, text, history }: &Quest
         BackendApi::OpenAi => {
             json!({ "model": model, "messages": turns(system), "max_tokens": max_tokens, "stream": true })
         }
-        BackendApi::OpenAiResponses => json!({
-            "model": model, "instructions": system, "input": turns(None), "max_output_tokens": max_tokens, "stream": true,
-        }),
+        BackendApi::OpenAiResponses => {
+            let mut input = turns(None);
+            // OpenAI infers the type, but llama.cpp refuses an assistant's turn that lacks it.
+            input.as_array_mut().into_iter().flatten().for_each(|turn| turn["type"] = json!("message"));
+            json!({
+                "model": model, "instructions": system, "input": input, "max_output_tokens": max_tokens, "stream": true,
+            })
+        }
         BackendApi::Anthropic => json!({
             "model": model, "system": system, "messages": turns(None),
             "max_tokens": max_tokens.unwrap_or(ANTHROPIC_MAX_TOKENS), "stream": true,
