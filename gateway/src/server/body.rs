@@ -27,19 +27,24 @@ pub(super) struct Body {
     fault: Option<Error>,
 }
 
+/// A decoder that keeps to the gateway's limits and media roots.
+pub(crate) fn decoder(format: Format, config: &GatewayConfig) -> Decoder {
+    let limits = config.limits;
+    let base64 = if format == Format::Events { limits.media_bytes.div_ceil(3).saturating_mul(4) } else { 0 };
+    Decoder::new(format)
+        .with_limit(limits.reply_bytes.saturating_mul(JSON_GROWTH).max(base64).saturating_add(OTHER_FIELDS))
+        .with_media_limit(limits.media_bytes)
+        .with_media_paths(MediaPaths::Under(config.media_roots.clone()))
+}
+
 impl Body {
     pub(super) fn new(payload: Payload, format: Format, config: &GatewayConfig, memory: Arc<Memory>) -> Self {
         let limits = config.limits;
-        let base64 = if format == Format::Events { limits.media_bytes.div_ceil(3).saturating_mul(4) } else { 0 };
-        let decoder = Decoder::new(format)
-            .with_limit(limits.reply_bytes.saturating_mul(JSON_GROWTH).max(base64).saturating_add(OTHER_FIELDS))
-            .with_media_limit(limits.media_bytes)
-            .with_media_paths(MediaPaths::Under(config.media_roots.clone()));
         Self {
             payload,
             unread: VecDeque::new(),
             unread_charge: Charge { memory: memory.clone(), limits, bytes: 0 },
-            decoder,
+            decoder: decoder(format, config),
             decoder_charge: Charge { memory, limits, bytes: 0 },
             line_by_line: format == Format::Events,
             events: Vec::new(),

@@ -5,7 +5,7 @@ mod secrets;
 
 use super::history::History;
 use crate::config::{Backend, GatewayConfig};
-use crate::{Decoder, Event, MediaPaths, Target};
+use crate::{Decoder, Event, Target, server};
 use http::StatusCode;
 use reqwest::{Client, Response};
 use std::error::Error;
@@ -61,20 +61,18 @@ impl Backends {
         question: &Question<'_>,
         take: impl FnMut(Event) -> bool,
     ) -> Result<(), Failure> {
-        let decoder = Decoder::new(request::format(backend.api))
-            .with_media_limit(gateway.limits.media_bytes)
-            .with_media_paths(MediaPaths::Under(gateway.media_roots.clone()));
+        let decoder = server::decoder(request::format(backend.api), gateway);
         let asked = async { read(self.post(backend, question).await?, decoder, take).await };
         asked.await.map_err(|failure| Failure { detail: secrets::scrub(&failure.detail, backend), ..failure })
     }
 
     async fn post(&self, backend: &Backend, question: &Question<'_>) -> Result<Response, Failure> {
         let url = Url::parse(&backend.url).map_err(Failure::new)?;
-        let server = url.origin().ascii_serialization();
+        let origin = url.origin().ascii_serialization();
         let request = self.client(&url)?.post(url).json(&request::body(backend, question));
         let response = request.headers(request::headers(backend)).send().await.map_err(|error| Failure {
             notice: error.is_connect().then_some(UNREACHABLE),
-            ..Failure::caused_by(&format!("no answer from {server}"), error)
+            ..Failure::caused_by(&format!("no answer from {origin}"), error)
         })?;
         let status = response.status();
         if status.is_success() {
@@ -85,7 +83,7 @@ impl Backends {
             StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => Some(OVERLOADED),
             _ => None,
         };
-        Err(Failure { notice, detail: format!("{server} answered {status}: {}", error_body(response).await) })
+        Err(Failure { notice, detail: format!("{origin} answered {status}: {}", error_body(response).await) })
     }
 
     fn client(&self, url: &Url) -> Result<&Client, Failure> {
