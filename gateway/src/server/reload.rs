@@ -84,3 +84,21 @@ pub(crate) fn report_accounts(setup: &Setup) {
     setup.config.warnings().for_each(|warning| tracing::warn!("{warning}"));
     setup.accounts().filter_map(|(_, account)| account.err()).for_each(|error| tracing::error!("{error}"));
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_token_cannot_be_taken_from_a_gateway_that_others_can_reach() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("tutur.json5");
+        std::fs::write(&file, "{}").unwrap();
+        let tutur = Tutur::start(Config::from_json5("{ gateway: { token: 'secret' } }").unwrap()).unwrap();
+        let (mut watch, started) = (ConfigWatch::new(Some(file)), tutur.setup().config.gateway().clone());
+        let has_token = || tutur.setup().config.gateway().token.is_some();
+
+        assert!(!watch.reload(&tutur, &started, ([0, 0, 0, 0], 8787).into()) && has_token());
+        assert!(watch.reload(&tutur, &started, ([127, 0, 0, 1], 8787).into()) && !has_token());
+    }
+}
