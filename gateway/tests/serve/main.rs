@@ -1,0 +1,73 @@
+//! The `tutur serve` and `tutur outbox` programs, with simulated platforms on loopback.
+#![cfg(unix)]
+
+mod access;
+mod crash;
+mod http;
+mod keys;
+mod lifecycle;
+mod limits;
+mod monitoring;
+mod outbox;
+mod refusals;
+mod replies;
+#[path = "../support/mod.rs"]
+mod support;
+
+use serde_json::{Value, json};
+use support::{Gateway, eventually};
+use tutur::channels::simulator::Simulator;
+
+/// The simulated Telegram's private chat, and the route that posts to it.
+const CHAT: &str = "424242";
+const POST: &str = "/v1/replies?channel=telegram&to=424242";
+
+/// A simulated Telegram, and a config that sends it each paragraph as soon as the next has begun.
+async fn telegram() -> (Simulator, Value) {
+    let (simulator, mut channel) = support::simulator("telegram").await;
+    channel["blockStreaming"] = true.into();
+    channel["chunkMode"] = "newline".into();
+    (simulator, json!({ "channels": { "telegram": channel } }))
+}
+
+/// A gateway with this `gateway` section in front of that Telegram.
+async fn start(section: Value) -> (Simulator, Gateway) {
+    let (simulator, mut config) = telegram().await;
+    config["gateway"] = section;
+    (simulator, Gateway::start(config).await)
+}
+
+async fn chat_shows(simulator: &Simulator, texts: &[&str]) {
+    let shown = simulator.until(|simulator| simulator.texts(CHAT) == texts);
+    let _ = tokio::time::timeout(support::PATIENCE, shown).await;
+    assert_eq!(simulator.texts(CHAT), texts);
+}
+
+fn lines(events: &[Value]) -> String {
+    events.iter().map(|event| format!("{event}\n")).collect()
+}
+
+fn delta(text: &str) -> Value {
+    json!({ "type": "text_delta", "text": text })
+}
+
+impl Gateway {
+    /// The receipt of a reply, once it has ended.
+    async fn receipt(&self, id: &str) -> Value {
+        let ended = async || {
+            let answer = self.get(&format!("/v1/replies/{id}")).await;
+            (answer.status == 200 && answer.json["status"] != "pending").then_some(answer.json)
+        };
+        eventually("the reply to end", ended).await
+    }
+
+    /// The value of the series whose name and labels are written so.
+    async fn metric(&self, series: &str) -> Option<f64> {
+        let text = self.get("/metrics").await.text;
+        text.lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' ')?.parse().ok())
+    }
+
+    async fn metric_reaches(&self, series: &str, value: f64) {
+        eventually(series, async || (self.metric(series).await == Some(value)).then_some(())).await;
+    }
+}

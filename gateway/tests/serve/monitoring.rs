@@ -1,0 +1,69 @@
+//! Metrics, and the API's description.
+
+use crate::{POST, start};
+use serde_json::json;
+use std::time::Duration;
+use tutur::Format;
+use tutur::channels::simulator::{CallOutcome, Fault};
+use tutur::channels::{CallKind, platforms};
+
+#[tokio::test]
+async fn metrics_follow_the_replies() {
+    let (telegram, gateway) = start(json!({})).await;
+    let of = |name: &str, more: &str| format!(r#"tutur_{name}{{channel="telegram",account="default"{more}}}"#);
+    gateway.post(POST, "One.").await.is("delivered");
+    gateway.post(POST, "NO_REPLY").await.is("silent");
+    telegram.fail_next(&[CallKind::Send], Fault::StoredThenDropped);
+    assert_eq!(gateway.post(POST, "Two.").await.is("delivered")["uncertain"], 1);
+    telegram.fail_next(&[CallKind::Send], Fault::RateLimited(Duration::from_secs(600)));
+    gateway.post_as(&format!("{POST}&wait=false"), "held", "Three.").await.is_accepted("held");
+
+    gateway.metric_reaches(&of("rate_limited_total", ""), 1.0).await;
+    gateway.metric_reaches(&of("queue_depth", ""), 1.0).await;
+    let calls = telegram.calls();
+    assert!(calls.iter().all(|call| call.outcome != CallOutcome::RateLimited));
+    let expected = [
+        (of("replies_total", r#",status="delivered""#), 2),
+        (of("replies_total", r#",status="silent""#), 1),
+        (of("first_text_seconds_count", ""), 2),
+        (of("uncertain_pieces_total", ""), 1),
+        (of("calls_total", ""), calls.len()),
+        ("tutur_open_replies".into(), 1),
+        ("tutur_buffered_bytes".into(), "Three.".len()),
+    ];
+    for (series, value) in expected {
+        assert_eq!(gateway.metric(&series).await, Some(value as f64), "{series}");
+    }
+    gateway.call("DELETE", "/v1/replies/held", &[], "").await.is("cancelled");
+    assert_eq!(gateway.metric("tutur_open_replies").await, Some(0.0));
+    assert_eq!(gateway.metric("tutur_buffered_bytes").await, Some(0.0));
+}
+
+#[tokio::test]
+async fn the_description_matches_the_server() {
+    let (_telegram, gateway) = start(json!({})).await;
+    let document = gateway.get("/openapi.json").await.json;
+    assert_eq!(document["info"]["version"], env!("CARGO_PKG_VERSION"));
+    for (path, item) in document["paths"].as_object().unwrap() {
+        for (method, operation) in item.as_object().unwrap().iter().filter(|(key, _)| *key != "parameters") {
+            let answer = gateway.call(&method.to_uppercase(), &path.replace(['{', '}'], ""), &[], "").await;
+            assert!(operation["responses"][answer.status.to_string()].is_object(), "{method} {path}: {answer:?}");
+            let message = answer.json["error"]["message"].as_str().unwrap_or_default();
+            assert!(!message.contains("no route") && !message.contains(" takes "), "{method} {path}: {message}");
+        }
+    }
+
+    let parameters = document["paths"]["/v1/replies"]["post"]["parameters"].as_array().unwrap();
+    let in_query = parameters.iter().filter(|parameter| parameter["in"] == "query");
+    let described: Vec<_> = in_query.map(|parameter| parameter["name"].as_str().unwrap()).collect();
+    let refusal = gateway.post("/v1/replies?zzz=1", "").await.text;
+    assert_eq!(refusal.split('`').skip(3).step_by(2).collect::<Vec<_>>(), described);
+    let choices = |name| &parameters.iter().find(|parameter| parameter["name"] == name).unwrap()["schema"]["enum"];
+    assert_eq!(choices("format"), &Format::ALL.iter().map(|format| format.as_str()).collect::<serde_json::Value>());
+    let channels = platforms().iter().map(|platform| platform.id()).chain(["terminal"]);
+    assert_eq!(choices("channel"), &channels.collect::<serde_json::Value>());
+
+    let receipt = gateway.post(POST, "Hello").await.json;
+    let fields: serde_json::Value = receipt.as_object().unwrap().keys().cloned().collect();
+    assert_eq!(document["components"]["schemas"]["Receipt"]["required"], fields);
+}
