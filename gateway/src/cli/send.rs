@@ -76,7 +76,8 @@ impl Args {
     fn target(&self) -> Result<Target, CommandError> {
         let chat = self.to.as_deref().or((self.channel() == TERMINAL).then_some("-"));
         let chat = chat.ok_or_else(|| CommandError::usage("--channel needs --to <CHAT>, the chat to deliver to"))?;
-        let parts: [(_, fn(Target, String) -> Target); 5] = [
+        type With = fn(Target, String) -> Target;
+        let parts: [(_, With); 5] = [
             (&self.account, Target::with_account),
             (&self.thread, Target::with_thread),
             (&self.reply_to, Target::with_reply_to),
