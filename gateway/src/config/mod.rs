@@ -100,12 +100,8 @@ impl Config {
         Self::check(&parse_json5(text, origin)?, origin, Variables::Expand(&variables::environment)).sound()
     }
 
-    /// Takes a document as it is, expanding nothing. Its problems are reported by [`Config::validate`].
-    pub(crate) fn from_value(document: Value, origin: &str) -> Result<Self, ConfigError> {
-        Ok(Self::check(&document, origin, Variables::Literal))
-    }
-
-    /// The same, but a value that holds `${NAME}` is neither expanded nor judged.
+    /// Takes a document as it is: a value that holds `${NAME}` is neither expanded nor judged. Its problems are
+    /// reported by [`Config::validate`].
     #[cfg(feature = "cli")]
     pub(crate) fn unexpanded(document: &Value, origin: &str) -> Self {
         Self::check(document, origin, Variables::Later)

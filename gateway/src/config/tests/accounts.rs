@@ -136,6 +136,6 @@ fn only_listed_senders_are_allowed() {
 #[test]
 fn a_document_from_a_web_page_cannot_read_the_environment() {
     let document = json!({ "agents": { "defaults": { "interruptedNotice": "${PATH}" } } });
-    let config = Config::from_value(document, "page").unwrap().validate(&[]).unwrap();
+    let config = Config::unexpanded(&document, "page").validate(&[]).unwrap();
     assert_eq!(config.resolve("terminal", None, None, None).unwrap().interrupted_notice, "${PATH}");
 }
