@@ -14,8 +14,8 @@ mod request;
 mod routes;
 mod signals;
 
-pub(crate) use guard::require_local;
 pub(crate) use body::decoder;
+pub(crate) use guard::require_local;
 pub(crate) use metrics::Metrics;
 pub(crate) use refusal::Refusal;
 pub(crate) use reload::{ConfigWatch, report_accounts};
