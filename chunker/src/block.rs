@@ -50,7 +50,7 @@ impl fmt::Display for Boundary {
 ///
 /// The [`separator`](Self::separator) and [`original`](Self::original) of each block in turn, and then the
 /// [tail](crate::Chunker::tail), are exactly the text that was pushed.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub struct Block {
     pub(crate) text: String,
     pub(crate) separator: Box<str>,
@@ -62,8 +62,28 @@ pub struct Block {
     pub(crate) repairs: Option<Box<Repairs>>,
 }
 
+// Both go by what a caller can see: the parser state in `repairs` has leftovers that depend on the slicing.
+impl PartialEq for Block {
+    fn eq(&self, other: &Self) -> bool {
+        let facts = |block: &Self| (block.source(), block.boundary, block.follows, block.mergeable);
+        facts(self) == facts(other)
+            && (self.text(), self.original(), self.separator()) == (other.text(), other.original(), other.separator())
+    }
+}
+
+impl fmt::Debug for Block {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Block")
+            .field("text", &self.text)
+            .field("source", &self.source)
+            .field("separator", &self.separator)
+            .field("boundary", &self.boundary)
+            .finish_non_exhaustive()
+    }
+}
+
 /// What it takes to write a block again once it has grown.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Default)]
 pub(crate) struct Repairs {
     original: String,
     /// None if the block starts outside any list, quote, fence, table or paragraph.

@@ -12,6 +12,11 @@ pub fn utf16_len(text: &str) -> usize {
     text.as_bytes().chunks(127).map(|run| usize::from(units(run))).sum()
 }
 
+/// The size of `text` in a block, where a line ends with one character.
+pub(crate) fn written_len(text: &str) -> usize {
+    utf16_len(text) - memchr::memchr_iter(b'\r', text.as_bytes()).filter(|&at| text[at + 1..].starts_with('\n')).count()
+}
+
 /// The length in bytes of the longest prefix of `text` within `units`.
 pub(crate) fn prefix_within(text: &str, mut units: usize) -> usize {
     let mut end = 0;

@@ -177,8 +177,9 @@ impl Cutter {
                     }
                     Err(wait) => {
                         let held = Written::new(job.context, first, Repair::Full, source.text).text;
-                        let size = utf16_len(&held);
-                        if size > self.rules.limit || fits(&mend(&held)) {
+                        let shown = mend(&held);
+                        let size = utf16_len(&shown);
+                        if size > self.rules.limit || fits(&shown) {
                             return Err(wait);
                         }
                         shrink(&job, size, self.guess, fits, &mut self.scratch)?

@@ -13,7 +13,10 @@ use super::{
 };
 use crate::{
     Boundary,
-    markdown::{structure::Kind, syntax::escape_position},
+    markdown::{
+        structure::Kind,
+        syntax::{escape_position, is_rule},
+    },
     text::{Extent, prefix_within},
     utf16_len,
 };
@@ -50,6 +53,10 @@ pub(super) fn draft(job: &Job, planner: &mut Planner, scratch: &mut Scratch) -> 
             if draft.text.trim_start().is_empty() {
                 return Ok(Outcome::Skip(draft.cut.place));
             }
+            // An item's bullet and the first marks of its text can add up to a rule.
+            if job.first.line.kind != Kind::Indented && is_rule(draft.text.trim_start().as_bytes()) {
+                break;
+            }
             let size = if draft.text.len() <= job.rules.limit { 0 } else { utf16_len(&draft.text) };
             match size.checked_sub(job.rules.limit) {
                 None | Some(0) => return Ok(Outcome::Draft(draft)),
@@ -83,7 +90,7 @@ pub(super) fn unrepaired(job: &Job) -> Result<Outcome, Wait> {
     let view = first_view(*source, context, rules);
     let line = source.text[..view.end].trim_start();
     let start = view.end - line.len();
-    let place = |at, rest| Place { at, structure: first.after, rest: Some(rest) };
+    let place = |at, rest| Place { at, structure: first.after_seeing(view.end, context), rest: Some(rest) };
     // What is left of a marker line is not that marker.
     let rest = match first.line.kind {
         kind @ (Kind::Fenced | Kind::Indented | Kind::Row | Kind::Heading(_)) => kind,

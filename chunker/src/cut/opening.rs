@@ -21,7 +21,7 @@ pub(super) struct Place {
 }
 
 /// What the text before a block leaves open.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Context {
     pub(super) structure: Structure,
     pub(super) rest: Option<Kind>,
@@ -76,16 +76,27 @@ fn table_head(header: &str, delimiter: &str, capacity: usize) -> String {
 }
 
 /// A block's first line and its context: all that is needed to write the block from its source.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(crate) struct Opening {
     pub(super) context: Context,
     pub(super) first: FirstLine,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct FirstLine {
     pub(super) line: Line,
     pub(super) after: Structure,
+}
+
+impl FirstLine {
+    /// The structure after this line, now that it is seen up to `end`. It may have been read while still arriving.
+    pub(super) fn after_seeing(&self, end: usize, context: &Context) -> Structure {
+        let mut after = self.after;
+        if after.leaf == Leaf::Paragraph && context.rest.is_none() {
+            after.lead = (self.line.content.min(end), end);
+        }
+        after
+    }
 }
 
 pub(super) enum Start {
@@ -106,7 +117,8 @@ pub(super) fn read_settled(
     let text = &source.text[..view.end];
     if view.extent == Extent::Arriving {
         let markers = text[start..].find(|c| !is_marker_char(c)).map(|length| &text[start..start + length]);
-        if markers.is_none_or(|markers| markers.contains("```") || markers.contains("~~~")) {
+        let fence = |three: &[u8]| three == b"```" || three == b"~~~";
+        if markers.is_none_or(|markers| markers.as_bytes().windows(3).any(fence)) {
             // A closing `\r` wants just one more byte.
             return Err(Wait::rereading(if view.end < source.text.len() { 0 } else { view.end - start }));
         }

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     Boundary, ChunkMode,
     markdown::structure::{Kind, Leaf},
-    text::{Extent, floor_grapheme},
+    text::{Extent, floor_grapheme, written_len},
     utf16_len,
 };
 
@@ -232,25 +232,34 @@ impl Planner {
 
     /// The line of `step` does not fit.
     fn overflow(&mut self, job: &Job, step: &Step, scratch: &mut Scratch) -> Result<Plan, Wait> {
-        let full = |spot: &Spot| spot.size >= job.rules.min;
-        if let Some(spot) = self.paragraph.filter(full) {
+        if let Some(spot) = self.paragraph.filter(|spot| spot.size >= job.rules.min) {
             return Ok(spot.into());
         }
         if let (None, Some(hidden)) = (self.last, self.hidden) {
             return Ok(Plan::Skip(hidden.place));
         }
         match step.line.kind {
-            Kind::Text | Kind::Heading(_) => match self.newline.filter(full) {
-                Some(spot) if self.inner.is_none() => Ok(spot.into()),
-                _ if step.line.kind != Kind::Text && self.latest().is_some() => {
-                    Ok(self.latest().map_or(Plan::NoRoom, Plan::from))
-                }
-                _ => self.overflow_in_prose(job, step, self.paragraph_start, scratch),
+            Kind::Text | Kind::Heading(_) => match self.before_line(job, step) {
+                Some(spot) => Ok(spot.into()),
+                None => self.overflow_in_prose(job, step, self.paragraph_start, scratch),
             },
             Kind::Blank | Kind::Rule | Kind::EmptyItem | Kind::Underline => {
                 Ok(self.latest().or(self.reluctant).map_or(Plan::NoRoom, Plan::from))
             }
             _ => self.overflow_in_unit(job, step, scratch),
+        }
+    }
+
+    /// The cut before a line of prose, if that is clearly better than one inside it.
+    fn before_line(&self, job: &Job, step: &Step) -> Option<Spot> {
+        let seen = &job.source.text[step.line.content..step.offset_at(job.rules.limit, job.source)];
+        let may_head_table = job.source.text[step.line.content..].starts_with('|');
+        match (step.line.kind, self.inner) {
+            (Kind::Heading(_), _) => self.latest(),
+            (_, inner) if may_head_table => inner.or(self.latest()).or(self.reluctant),
+            (_, Some(_)) => None,
+            _ if seen.contains(" | ") => self.latest().filter(|spot| spot.size >= job.rules.limit / 2),
+            _ => self.newline.filter(|spot| spot.size >= job.rules.min),
         }
     }
 
@@ -308,10 +317,7 @@ impl Planner {
         let prose = Prose::scan(job, step, start, up_to, scratch)?;
         let size_at = |at: usize| match source.text.get(step.line.content..at) {
             Some(passed) => step.size_before + utf16_len(passed),
-            None => {
-                let between = &source.text[at..step.line.content];
-                (step.size_before + between.matches("\r\n").count()).saturating_sub(utf16_len(between))
-            }
+            None => step.size_before.saturating_sub(written_len(&source.text[at..step.line.content])),
         };
         let cut = |at: usize, boundary| {
             let (closers, openers) = prose.closers_and_openers(at);

@@ -16,7 +16,7 @@ use crate::{
         structure::Kind,
         syntax::is_marker_char,
     },
-    text::{Extent, floor_grapheme, prefix_within},
+    text::{Extent, floor_grapheme, prefix_within, written_len},
     utf16_len,
 };
 
@@ -118,6 +118,12 @@ impl<'a> Prose<'a> {
         (closers.collect(), openers.collect())
     }
 
+    fn stays_whole(&self, span: &Span, whole: usize) -> bool {
+        let text = &self.text[span.outer.clone()];
+        span.outer.start >= self.carried
+            && (text.len() <= whole || (text.len() / 3 <= whole && written_len(text) <= whole))
+    }
+
     /// The stretches of the source that no cut may fall strictly inside: spans up to `whole` in size, and the marks of
     /// the others.
     fn barred(&self, up_to: usize, whole: usize) -> Vec<Range<usize>> {
@@ -128,9 +134,7 @@ impl<'a> Prose<'a> {
             if outer.start < covered {
                 continue;
             }
-            let fits =
-                outer.len() <= whole || (outer.len() / 3 <= whole && utf16_len(&self.text[outer.clone()]) <= whole);
-            if inner.is_empty() || (fits && outer.start >= self.carried) {
+            if inner.is_empty() || self.stays_whole(span, whole) {
                 covered = outer.end;
                 barred.push(outer.clone());
             } else {
@@ -147,7 +151,9 @@ impl<'a> Prose<'a> {
     pub(super) fn choices(&self, step: &Step, up_to: usize, whole: usize) -> (Choices, Option<usize>) {
         let barred = self.barred(up_to, whole);
         let text = &self.job.source.text[self.start..step.view.end];
-        let up_to = self.leave_room_for_closers(up_to, whole).max(self.start);
+        let roomy = self.leave_room_for_closers(up_to, whole);
+        let closers_fit =
+            |at| at <= roomy || self.closers_len(at, whole) <= written_len(&self.job.source.text[at..up_to]);
         let content = step.line.content.max(self.start);
         // A line cut down to its first marks would read as a rule, an underline or an empty item.
         let words = self.job.source.text[content..step.view.end].find(|c| !is_marker_char(c));
@@ -162,13 +168,13 @@ impl<'a> Prose<'a> {
                 barred_until = barred_until.max(range.end);
             }
             match boundary {
-                _ if at < barred_until || marks.contains(&at) => {}
+                _ if at < barred_until || marks.contains(&at) || !closers_fit(at) => {}
                 Boundary::Newline => choices.newline = Some(at),
                 Boundary::Sentence => choices.sentence = Some(at),
                 _ => choices.whitespace = Some(at),
             }
         }
-        let mut hard = self.start + hard_cut(text, up_to - self.start);
+        let mut hard = self.start + hard_cut(text, roomy - self.start);
         for range in barred.iter().rev() {
             if range.start < hard && hard < range.end {
                 hard = self.start + floor_grapheme(text, range.start - self.start);
@@ -177,9 +183,13 @@ impl<'a> Prose<'a> {
         (choices, (hard > content).then_some(hard))
     }
 
+    fn closers_len(&self, at: usize, whole: usize) -> usize {
+        let cut = self.repairable(at).take_while(|span| !self.stays_whole(span, whole));
+        cut.map(|span| span.closer().len()).sum()
+    }
+
     fn leave_room_for_closers(&self, up_to: usize, whole: usize) -> usize {
-        let cut = self.repairable(up_to).filter(|span| span.outer.len() > whole || span.outer.start < self.carried);
-        let closers: usize = cut.map(|span| span.closer().len()).sum();
+        let closers = self.closers_len(up_to, whole);
         let before = &self.job.source.text[self.start..up_to];
         if closers == 0 { up_to } else { self.start + prefix_within(before, utf16_len(before).saturating_sub(closers)) }
     }

@@ -26,7 +26,9 @@ pub(super) fn resume_point(source: Source, offset: usize, rules: &Rules) -> Resu
     let (mut start, mut paragraph_start) = (0, 0);
     let (view, line) = loop {
         if start >= offset {
-            return Ok(Some((Place { at: start, structure, rest: None }, String::new())));
+            // An offset between CR and LF leaves the LF to pass over.
+            let rest = (start > offset).then_some(Kind::Blank);
+            return Ok(Some((Place { at: offset, structure, rest }, String::new())));
         }
         let view = source.line(start, (offset - start).saturating_add(rules.line_reach()));
         let line = read_settled(source, start, view, &mut structure).map_err(again)?;

@@ -59,7 +59,8 @@ impl Walk {
     pub(super) fn peek(&self, job: &Job) -> Result<Step, Wait> {
         let Job { source, context, first, rules } = job;
         let (view, line, after) = if self.at == 0 {
-            (first_view(*source, context, rules), first.line, first.after)
+            let view = first_view(*source, context, rules);
+            (view, first.line, first.after_seeing(view.end, context))
         } else {
             let (view, mut after) = (source.line(self.at, rules.line_reach()), self.structure);
             (view, read_settled(*source, self.at, view, &mut after)?, after)

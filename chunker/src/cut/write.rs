@@ -170,6 +170,7 @@ impl Writer {
     pub(super) fn close(&self, structure: &Structure, out: &mut impl Sink) {
         if let Some(fence) = structure.fence() {
             self.new_line(structure, out);
+            out.repeat(b' ', if self.rewriting { 0 } else { fence.indent.into() });
             out.repeat(fence.marker, fence.length as usize);
         }
     }
@@ -243,10 +244,7 @@ impl Written {
             from = at;
         }
         text.push_str(&source[from.min(view.end)..view.end]);
-        let mut structure = first.after;
-        if view.end < structure.lead.1 {
-            structure.forget_offsets();
-        }
+        let mut structure = first.after_seeing(view.end, context);
         while view.next < source.len() {
             let (start, before) = (view.next, structure);
             view = lines.line(start, usize::MAX);

@@ -43,7 +43,7 @@ impl Container {
 pub(crate) struct Fence {
     pub(crate) marker: u8,
     pub(crate) length: u32,
-    indent: u8,
+    pub(crate) indent: u8,
 }
 
 /// The innermost open block.

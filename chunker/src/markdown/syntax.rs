@@ -12,12 +12,13 @@ pub(crate) fn run_of(text: &[u8], byte: u8) -> usize {
 }
 
 /// Whether `c` can be part of a marker, so that a line of such characters may still become anything.
+#[inline]
 pub(crate) fn is_marker_char(c: char) -> bool {
     c.is_whitespace()
         || matches!(c, '0'..='9' | '>' | '-' | '+' | '*' | '_' | '=' | '#' | '|' | ':' | '.' | ')' | '`' | '~')
 }
 
-pub(super) fn is_rule(line: &[u8]) -> bool {
+pub(crate) fn is_rule(line: &[u8]) -> bool {
     let marker = line[0];
     matches!(marker, b'-' | b'*' | b'_')
         && line.iter().all(|&byte| byte == marker || is_blank(byte))

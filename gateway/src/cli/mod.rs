@@ -12,6 +12,7 @@ mod playground;
 mod send;
 mod serve;
 mod simulate;
+mod split;
 
 use clap::{ArgAction, Parser, Subcommand};
 use error::{CommandError, CommandResult};
@@ -35,6 +36,8 @@ enum Command {
     Demo(demo::Args),
     /// Deliver a file or standard input to a chat, as it arrives
     Send(send::Args),
+    /// Cut Markdown into blocks, and print them
+    Split(split::Args),
     /// Run the gateway: the HTTP API and the bot
     Serve(serve::Args),
     /// List, retry or drop the replies that wait or have failed
@@ -54,6 +57,7 @@ impl Command {
         match self {
             Self::Demo(args) => demo::run(args),
             Self::Send(args) => send::run(args),
+            Self::Split(args) => split::run(args),
             Self::Serve(args) => serve::run(args),
             Self::Outbox(args) => outbox::run(args),
             Self::Playground(args) => playground::run(args),

@@ -5,6 +5,7 @@ mod explain;
 mod files;
 mod import;
 mod shell;
+mod split;
 
 use serde_json::Value;
 use std::{

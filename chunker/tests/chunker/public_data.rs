@@ -1,0 +1,147 @@
+//! Checks on data that is not part of the repository. `.ci/steps/chunker` runs them.
+
+use std::{fs, path::Path};
+
+use pulldown_cmark::{Event, Tag, TagEnd};
+use serde_json::Value;
+use tutur_chunker::{BreakPreference, ChunkMode, mend, utf16_len};
+use unicode_segmentation::UnicodeSegmentation;
+
+use crate::{laws::Setup, reading::parse, streaming::streaming};
+
+fn data(name: &str) -> String {
+    let shared = std::env::var_os("SHARED").expect("SHARED names the folder that holds data/");
+    fs::read_to_string(Path::new(&shared).join("data").join(name)).unwrap()
+}
+
+fn replies() -> Vec<String> {
+    let text = |line| serde_json::from_str::<Value>(line).unwrap()["text"].as_str().unwrap().to_owned();
+    let replies: Vec<String> = data("replies.jsonl").lines().map(text).collect();
+    assert!(replies.len() > 100);
+    replies
+}
+
+fn setups(min: usize, max: usize) -> [Setup; 4] {
+    let Setup { config, .. } = streaming(min, max);
+    [
+        Setup { config, packing: false },
+        Setup { config, packing: true },
+        Setup { config: config.with_break_preference(BreakPreference::Sentence), packing: false },
+        Setup { config: config.with_mode(ChunkMode::Newline), packing: false },
+    ]
+}
+
+#[test]
+#[ignore = "needs $SHARED/data/replies.jsonl"]
+fn replies_obey_the_laws_and_merge_back() {
+    for text in replies() {
+        for setup in [setups(800, 1200), setups(200, 800), setups(30, 100)].concat() {
+            if let Some(merged) = setup.lawful(&text).merged() {
+                assert!(merged.text().starts_with(merged.original().replace("\r\n", "\n").trim_start()), "{text:?}");
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs $SHARED/data/commonmark-0.31.2.json"]
+fn commonmark_examples_obey_the_laws() {
+    let examples: Vec<Value> = serde_json::from_str(&data("commonmark-0.31.2.json")).unwrap();
+    assert!(examples.len() > 600);
+    for example in examples {
+        for (min, max) in [(1, 2), (1, 3), (2, 5), (1, 9), (8, 16), (5, 30), (1, 200)] {
+            for setup in setups(min, max) {
+                setup.lawful(example["markdown"].as_str().unwrap());
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs $SHARED/data/GraphemeBreakTest.txt"]
+fn no_cut_falls_inside_a_grapheme() {
+    let file = data("GraphemeBreakTest.txt");
+    let cases = file.lines().filter_map(|line| line.split('#').next()).filter(|case| case.contains('÷'));
+    let mut checked = 0;
+    // Unicode 17 no longer joins this pair of dingbats.
+    for case in cases.filter(|case| !case.contains("2701 × 200D × 2701")) {
+        let code = |hex| u32::from_str_radix(hex, 16).ok().and_then(char::from_u32);
+        let clusters: Vec<String> =
+            case.split('÷').map(|cluster| cluster.split_whitespace().filter_map(code).collect()).collect();
+        for padding in 0..6 {
+            // The padding moves the case across the limit, and can only join its first and last cluster.
+            let text = format!("{}{}xx", "x".repeat(padding), clusters.concat());
+            let widest = text.graphemes(true).map(utf16_len).max().unwrap().max(2);
+            let (mut inside, mut start) = (Vec::new(), padding);
+            for cluster in &clusters {
+                inside.extend(start + 1..start + cluster.len());
+                start += cluster.len();
+            }
+            for setup in (widest..widest + 4).flat_map(|max| setups(1, max)) {
+                let cutting = setup.lawful(&text);
+                let mut edges = cutting.blocks.iter().flat_map(|block| [block.source().start, block.source().end]);
+                assert!(!edges.any(|edge| inside.contains(&edge)), "{case} became {:?}", cutting.texts());
+            }
+        }
+        checked += 1;
+    }
+    assert!(checked > 500);
+}
+
+fn top_level_starts(markdown: &str) -> Vec<usize> {
+    let mut end = 0;
+    let outermost = parse(markdown).into_offset_iter().filter(|(_, range)| {
+        let outermost = range.start >= end;
+        end = end.max(range.end);
+        outermost
+    });
+    outermost.map(|(_, range)| range.start).collect()
+}
+
+/// How often the prose that a reader sees has `**`, the middle of a link, and a line that starts with a pipe.
+fn stray_marks(markdown: &str) -> [usize; 3] {
+    let (mut prose, mut in_code) = (String::new(), false);
+    for event in parse(&markdown.replace('<', "(").replace(|c| c >= '\u{2E80}', "、")) {
+        match event {
+            Event::Start(Tag::CodeBlock(_)) => in_code = true,
+            Event::End(TagEnd::CodeBlock) => in_code = false,
+            Event::Text(text) if !in_code => prose.push_str(&text),
+            Event::Start(Tag::Paragraph | Tag::Item) | Event::SoftBreak | Event::HardBreak => prose.push('\n'),
+            _ => prose.push(' '),
+        }
+    }
+    ["**", "](", "\n|"].map(|mark| prose.matches(mark).count())
+}
+
+#[test]
+#[ignore = "needs $SHARED/data/replies.jsonl"]
+fn every_prefix_of_every_reply_mends() {
+    let mut faults = Vec::new();
+    for text in replies() {
+        let (mut line_start, mut section) = (0, 0);
+        let sections = top_level_starts(&text);
+        for line in text.split_inclusive('\n') {
+            // Parsing the whole prefix each time would take minutes.
+            if sections.contains(&line_start) && text[..line_start].ends_with("\n\n") {
+                section = line_start;
+            }
+            // What the model itself left stray, by the end of this line, may show.
+            let own = stray_marks(&text[section..line_start + line.len()]);
+            for end in line.char_indices().map(|(at, c)| line_start + at + c.len_utf8()) {
+                let mended = mend(&text[..end]);
+                let settled = &text[..text[..end].trim_end().rfind('\n').unwrap_or(0)];
+                let strays = stray_marks(mended.get(section..).unwrap_or(""))
+                    .into_iter()
+                    .zip(own)
+                    .any(|(shown, own)| shown > own);
+                if strays || !mended.starts_with(settled.trim_end()) {
+                    let last_lines = |text: &str| text.lines().rev().take(2).collect::<Vec<_>>().join(" <- ");
+                    faults.push(format!("{:?} shows as {:?}", last_lines(&text[..end]), last_lines(&mended)));
+                    break;
+                }
+            }
+            line_start += line.len();
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
