@@ -41,7 +41,7 @@ pub struct DeliveryOptions {
     pub native_streaming: bool,
     /// What to do with a send whose answer never came.
     pub on_uncertain: OnUncertain,
-    /// For how long a failing call is tried again. One minute by default.
+    /// For how long a failing call is tried again. 30 seconds by default.
     pub retry_for: Duration,
     /// For how long one piece may wait in all, rate limits and other replies included. One hour by default.
     pub expiry: Duration,
@@ -59,7 +59,7 @@ impl DeliveryOptions {
             link_preview: true,
             native_streaming: false,
             on_uncertain: OnUncertain::default(),
-            retry_for: Duration::from_secs(60),
+            retry_for: Duration::from_secs(30),
             expiry: Duration::from_secs(3600),
             seed: rand::random(),
         }

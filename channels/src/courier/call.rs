@@ -117,10 +117,11 @@ impl Lane {
         }
         let now = Instant::now();
         if !failure.kind().is_rate_limit() {
-            if now - *retry.failing_since.get_or_insert(now) >= retry.patience {
+            let patience = retry.patience.saturating_sub(now - *retry.failing_since.get_or_insert(now));
+            if patience.is_zero() {
                 return Err(failure);
             }
-            retry.not_before = now + self.backoff();
+            retry.not_before = now + self.backoff().min(patience);
             tracing::warn!("{failure}; trying again in {:.1?}", retry.not_before - now);
         }
         retry.last = Some(failure);

@@ -53,18 +53,18 @@ fn a_permanent_refusal_ends_the_reply_with_the_reason() {
 }
 
 #[test]
-fn without_an_outbox_an_outage_backs_off_and_fails_after_a_minute() {
+fn without_an_outbox_an_outage_backs_off_and_fails_after_30_seconds() {
     paused(async {
         let rig = Rig::unpaced("telegram", FINAL);
         rig.sim.fail_with(|_| Some(Fault::Status(503)));
         let receipt = rig.send(["Hello"]).await;
         assert_eq!((receipt.status(), receipt.reason()), (Status::Failed, Some("unreachable")));
         let times = rig.times(Send);
-        for (attempt, pair) in times.windows(2).enumerate() {
+        for (attempt, pair) in times[..times.len() - 1].windows(2).enumerate() {
             let full = (500 << attempt).min(30_000);
             assert!((full / 2..=full + 1).contains(&(pair[1] - pair[0])), "{times:?}");
         }
-        assert!((60_000..=90_000).contains(times.last().unwrap()));
+        assert!(times.len() > 5 && times.ends_with(&[30_000]), "{times:?}");
     });
 }
 
