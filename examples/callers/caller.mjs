@@ -17,26 +17,30 @@ import { setTimeout as sleep } from "node:timers/promises";
  * Sends each event as it comes. Calling again with the same key never sends twice.
  * @param {string} channel
  * @param {string} to
- * @param {AsyncIterable<AgentEvent>} events
+ * @param {AsyncIterator<AgentEvent>} events
  * @param {string} key
  * @returns {Promise<Receipt>}
  */
 async function deliver(channel, to, events, key) {
   const gateway = process.env.TUTUR_URL ?? "http://127.0.0.1:8787";
-  const response = await fetch(`${gateway}/v1/replies?${new URLSearchParams({ channel, to, format: "events" })}`, {
-    method: "POST",
-    headers: { Authorization: `Bearer ${process.env.TUTUR_TOKEN ?? ""}`, "Idempotency-Key": key },
-    body: lines(events),
-    duplex: "half",
-  });
+  const query = new URLSearchParams({ channel, to, format: "events" });
+  const headers = { Authorization: `Bearer ${process.env.TUTUR_TOKEN ?? ""}`, "Idempotency-Key": key };
+  const request = { method: "POST", headers, body: lines(events), duplex: /** @type {const} */ ("half") };
+  const response = await fetch(`${gateway}/v1/replies?${query}`, request);
   if (response.ok || response.status === 502) return /** @type {Receipt} */ (await response.json());
   const { error } = /** @type {{ error: { code: string, message: string } }} */ (await response.json());
   throw new Error(`refused: ${error.message}`);
 }
 
-/** @param {AsyncIterable<AgentEvent>} events */
-async function* lines(events) {
-  for await (const event of events) yield new TextEncoder().encode(`${JSON.stringify(event)}\n`);
+/** @param {AsyncIterator<AgentEvent>} events */
+function lines(events) {
+  return new ReadableStream({
+    async pull(stream) {
+      const { done, value } = await events.next();
+      if (done) stream.close();
+      else stream.enqueue(new TextEncoder().encode(`${JSON.stringify(value)}\n`));
+    },
+  });
 }
 
 /**

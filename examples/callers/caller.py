@@ -12,7 +12,7 @@ import sys
 import time
 import uuid
 from collections.abc import Iterable, Iterator
-from typing import TypedDict
+from typing import TypedDict, cast
 from urllib.error import HTTPError
 from urllib.parse import urlencode
 from urllib.request import Request, urlopen
@@ -41,15 +41,13 @@ def deliver(channel: str, chat: str, events: Iterable[Event], key: str) -> Recei
         data=(json.dumps(event).encode() + b"\n" for event in events),
         headers={"Authorization": f"Bearer {os.environ.get('TUTUR_TOKEN', '')}", "Idempotency-Key": key},
     )
-    receipt: Receipt
     try:
         with urlopen(request) as response:
-            receipt = json.load(response)
+            return cast(Receipt, json.load(response))
     except HTTPError as error:
         if error.code != 502:
             raise Refused(json.load(error)["error"]["message"]) from None
-        receipt = json.load(error)
-    return receipt
+        return cast(Receipt, json.load(error))
 
 
 def agent() -> Iterator[Event]:
