@@ -3,6 +3,7 @@
 use super::{CommandError, CommandResult, ConfigArg, output};
 use crate::outbox::{Database, Listed};
 use crate::{Error, ErrorKind};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use unicode_width::UnicodeWidthStr;
 
@@ -21,7 +22,7 @@ enum Action {
         #[arg(long)]
         json: bool,
         #[command(flatten)]
-        config: ConfigArg,
+        place: Place,
     },
     /// Deliver a failed reply, from its first unconfirmed piece
     Retry(One),
@@ -34,12 +35,21 @@ struct One {
     /// The reply's id, as `list` shows it
     id: String,
     #[command(flatten)]
+    place: Place,
+}
+
+#[derive(clap::Args)]
+struct Place {
+    #[command(flatten)]
     config: ConfigArg,
+    /// The outbox's folder, which saves reading a config and having its secrets [default: gateway.stateDir]
+    #[arg(long, value_name = "FOLDER")]
+    state_dir: Option<PathBuf>,
 }
 
 pub(super) fn run(args: Args) -> CommandResult {
     match args.action {
-        Action::List { json, config } => list(&config, json),
+        Action::List { json, place } => list(&place, json),
         Action::Retry(one) => change(&one, Database::retry, "will be retried"),
         Action::Drop(one) => change(&one, Database::discard, "is dropped"),
     }
@@ -47,15 +57,17 @@ pub(super) fn run(args: Args) -> CommandResult {
 }
 
 /// The outbox, or a sentence that says where there is none.
-fn open(config: &ConfigArg) -> Result<Result<Database, String>, CommandError> {
-    let config = config.load()?.validate(&[])?;
-    let folder = &config.gateway().state_dir;
-    let found = Database::inspect(folder).map_err(CommandError::failed)?;
+fn open(place: &Place) -> Result<Result<Database, String>, CommandError> {
+    let folder = match &place.state_dir {
+        Some(folder) => folder.clone(),
+        None => place.config.load()?.validate(&[])?.gateway().state_dir.clone(),
+    };
+    let found = Database::inspect(&folder).map_err(CommandError::failed)?;
     Ok(found.ok_or_else(|| format!("there is no outbox in {}", folder.display())))
 }
 
 fn change(one: &One, apply: fn(&mut Database, &str) -> Result<(), Error>, done: &str) -> Result<(), CommandError> {
-    let mut database = open(&one.config)?.map_err(CommandError::usage)?;
+    let mut database = open(&one.place)?.map_err(CommandError::usage)?;
     apply(&mut database, &one.id).map_err(|error| match error.kind() {
         ErrorKind::BadInput => CommandError::usage(error),
         _ => CommandError::failed(error),
@@ -63,8 +75,8 @@ fn change(one: &One, apply: fn(&mut Database, &str) -> Result<(), Error>, done: 
     output::line(format_args!("reply {} {done}", one.id))
 }
 
-fn list(config: &ConfigArg, json: bool) -> Result<(), CommandError> {
-    let (replies, if_none) = match open(config)? {
+fn list(place: &Place, json: bool) -> Result<(), CommandError> {
+    let (replies, if_none) = match open(place)? {
         Ok(database) => (database.list().map_err(CommandError::failed)?, "no reply waits or has failed".into()),
         Err(no_outbox) => (Vec::new(), no_outbox),
     };

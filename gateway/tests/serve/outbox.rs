@@ -89,7 +89,7 @@ async fn drop_cancels_a_waiting_reply() {
     gateway.outbox(&["drop", "first"]).await;
     assert_eq!(gateway.receipt("first").await["status"], "cancelled");
     gateway.kill();
-    gateway.outbox(&["drop", "second"]).await;
+    gateway.outbox(&["drop", "second", "--state-dir", "state", "--config", "never-read.json"]).await;
 
     telegram.down_for(Duration::ZERO);
     gateway.restart().await;
