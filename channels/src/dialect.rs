@@ -1,6 +1,7 @@
 //! The seam between Markdown and a platform's markup.
 
 use serde::{Deserialize, Serialize};
+use std::fmt;
 
 /// How tables are shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -68,6 +69,12 @@ impl Rendered {
 pub trait Dialect: Send + Sync {
     /// Renders one message. A message that breaks some other cap of the platform reports a size of `usize::MAX`.
     fn render(&self, markdown: &str, options: RenderOptions) -> Rendered;
+}
+
+impl fmt::Debug for dyn Dialect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Dialect").finish_non_exhaustive()
+    }
 }
 
 /// The dialect of a channel that takes Markdown as it is, measured in UTF-16 units.

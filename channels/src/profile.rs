@@ -14,7 +14,7 @@ pub enum NativeStreaming {
 }
 
 /// A channel's abilities, limits and defaults. Start from [`Profile::default`] and set what differs.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Profile {
     /// How Markdown is rendered and measured. By default it is passed on as it is.

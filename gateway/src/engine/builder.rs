@@ -9,6 +9,7 @@ use crate::sync::lock;
 use crate::{Config, Error};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
+use std::fmt;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 use tutur_channels::{Channel, Transport};
@@ -105,6 +106,12 @@ impl Builder {
             core.workers.run((), || drop(actix::spawn(serve_requests(weak))));
         }
         Ok(Tutur { core })
+    }
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder").field("config", &self.config).finish_non_exhaustive()
     }
 }
 

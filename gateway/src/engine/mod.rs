@@ -217,6 +217,12 @@ impl Agent {
     }
 }
 
+impl fmt::Debug for ReplyOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ReplyOptions").field("id", &self.id).field("overrides", &self.overrides).finish_non_exhaustive()
+    }
+}
+
 impl fmt::Debug for Tutur {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Tutur").field("open_replies", &self.open_replies()).finish_non_exhaustive()
