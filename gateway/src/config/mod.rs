@@ -34,7 +34,7 @@ mod validated;
 mod variables;
 mod words;
 
-pub(crate) use accounts::{AccountConfig, DEFAULT_ACCOUNT};
+pub(crate) use accounts::AccountConfig;
 pub(crate) use agents::{AgentConfig, Backend};
 pub use error::ConfigError;
 pub(crate) use gateway::{GatewayConfig, Limits};
@@ -45,7 +45,7 @@ pub(crate) use layout::TERMINAL;
 pub use overrides::Overrides;
 #[cfg(feature = "cli")]
 pub(crate) use schema::schema;
-pub(crate) use settings::{Bounds, Coalesce, Settings};
+pub(crate) use settings::{Coalesce, Settings};
 pub(crate) use source::parse_json5;
 pub(crate) use validated::Validated;
 pub(crate) use words::{BackendApi, BlockBreak, DeliveryPath, InterimText, Reasoning, StreamMode, Word};

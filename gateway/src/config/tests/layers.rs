@@ -1,7 +1,8 @@
 use super::{config, layered};
 use crate::config::{
-    Bounds, Coalesce, DeliveryPath, Overrides, Reasoning, Settings,
+    Coalesce, DeliveryPath, Overrides, Reasoning, Settings,
     keys::{Key, Level},
+    settings::Bounds,
     shape::Shape,
 };
 use proptest::{prelude::*, test_runner::RngSeed};
