@@ -1,6 +1,6 @@
 //! Valid Markdown for a text that is still being written.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::Range};
 
 use crate::{
     cut::close_fence,
@@ -28,8 +28,11 @@ pub fn mend(unfinished: &str) -> Cow<'_, str> {
     let mut scan = Scan::default();
     let mut previous = scan;
     while scan.next < unfinished.len() {
-        previous = scan;
-        scan.read(unfinished);
+        let view = Source::whole(unfinished).line(scan.next, usize::MAX);
+        if view.next == unfinished.len() {
+            previous = scan;
+        }
+        scan.read(unfinished, view);
     }
     let mended =
         if scan.is_half_written(&previous, unfinished) { previous.mend(unfinished) } else { scan.mend(unfinished) };
@@ -48,8 +51,7 @@ struct Scan {
 }
 
 impl Scan {
-    fn read(&mut self, text: &str) {
-        let view = Source::whole(text).line(self.next, usize::MAX);
+    fn read(&mut self, text: &str, view: LineView) {
         let line = self.structure.read(&text[..view.end], self.next, true);
         if !(line.kind == Kind::Text && line.continues) {
             self.paragraph_start = line.content;
@@ -139,17 +141,27 @@ fn mend_spans(paragraph: &str, arriving: Option<usize>, out: &mut String) {
         text = Cow::Owned(text[..end].trim_end().to_owned());
     }
     inlines.scan(&text);
+    let start = out.len();
     out.push_str(&text);
     if let Some(opener) = inlines.open_code.clone().filter(|opener| opener.end < text.len()) {
-        let start = out.len() - text.len();
         out.extend([if text.ends_with('`') { " " } else { "" }, &text[opener]]);
         inlines.scan(&out[start..]);
     }
+    let mut innermost = None;
     for opener in inlines.open_emphasis().rev() {
         // The star in `2*3` is more likely to stay one.
         if opener.len() > 1 || !text[..opener.start].ends_with(|c: char| c.is_ascii_alphanumeric() || c == ')') {
+            innermost.get_or_insert(out.len()..out.len() + opener.len());
             out.push_str(&text[opener]);
         }
+    }
+    // Marks that run together may no longer pair with their openers. Then fewer closers show fewer strays.
+    for shorter in innermost.into_iter().flat_map(|closer: Range<usize>| [closer.end, closer.start]) {
+        inlines.scan(&out[start..]);
+        if inlines.spans.iter().any(|span| start + span.outer.end == out.len()) {
+            break;
+        }
+        out.truncate(shorter);
     }
 }
 
@@ -158,8 +170,10 @@ fn without_half_link<'a>(paragraph: &'a str, last_line: usize, inlines: &Inlines
     let code = inlines.open_code.as_ref().map_or(paragraph.len(), |opener| opener.start);
     let is_index = |start: usize| paragraph[..start].ends_with(|c: char| c.is_ascii_alphanumeric() || c == ']');
     let addressed = inlines.half_link.clone().filter(|link| link.label_end >= last_line);
-    let addressed = addressed.filter(|link| link.label_end + 1 < paragraph.len() || !is_index(link.opener.start));
-    let labelled = inlines.open_brackets().rfind(|opener| opener.start >= last_line && !is_index(opener.start));
+    // Until its parenthesis comes, a bracket that opened on an earlier line is more likely to be a matrix's.
+    let is_label = |opener: &Range<usize>| opener.start >= last_line && !is_index(opener.start);
+    let addressed = addressed.filter(|link| link.label_end + 1 < paragraph.len() || is_label(&link.opener));
+    let labelled = inlines.open_brackets().rfind(is_label);
     let link = addressed.map(|link| (link.opener, link.label_end)).or(labelled.map(|opener| (opener, paragraph.len())));
     if let Some((opener, label_end)) = link.filter(|(opener, _)| opener.start < code) {
         let label = &paragraph[opener.end..label_end];

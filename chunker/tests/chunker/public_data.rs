@@ -1,6 +1,6 @@
 //! Checks on data that is not part of the repository. `.ci/steps/chunker` runs them.
 
-use std::{fs, path::Path};
+use std::{fs, path::Path, thread};
 
 use pulldown_cmark::{Event, Tag, TagEnd};
 use serde_json::Value;
@@ -101,7 +101,11 @@ fn top_level_starts(markdown: &str) -> Vec<usize> {
 /// How often the prose that a reader sees has `**`, the middle of a link, and a line that starts with a pipe.
 fn stray_marks(markdown: &str) -> [usize; 3] {
     let (mut prose, mut in_code) = (String::new(), false);
-    for event in parse(&markdown.replace('<', "(").replace(|c| c >= '\u{2E80}', "、")) {
+    let mut markdown = markdown.replace('<', "(");
+    if !markdown.is_ascii() {
+        markdown = markdown.replace(|c| c >= '\u{2E80}', "、");
+    }
+    for event in parse(&markdown) {
         match event {
             Event::Start(Tag::CodeBlock(_)) => in_code = true,
             Event::End(TagEnd::CodeBlock) => in_code = false,
@@ -110,16 +114,26 @@ fn stray_marks(markdown: &str) -> [usize; 3] {
             _ => prose.push(' '),
         }
     }
-    ["**", "](", "\n|"].map(|mark| prose.matches(mark).count())
+    ["**", "](", "\n|"].map(|mark| if prose.contains(mark) { prose.matches(mark).count() } else { 0 })
 }
 
 #[test]
 #[ignore = "needs $SHARED/data/replies.jsonl"]
 fn every_prefix_of_every_reply_mends() {
+    let replies = replies();
+    let faults: Vec<String> = thread::scope(|scope| {
+        let share = replies.len().div_ceil(thread::available_parallelism().unwrap().get());
+        let workers: Vec<_> = replies.chunks(share).map(|texts| scope.spawn(|| mending_faults(texts))).collect();
+        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
+    });
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+fn mending_faults(texts: &[String]) -> Vec<String> {
     let mut faults = Vec::new();
-    for text in replies() {
+    for text in texts {
         let (mut line_start, mut section) = (0, 0);
-        let sections = top_level_starts(&text);
+        let sections = top_level_starts(text);
         for line in text.split_inclusive('\n') {
             // Parsing the whole prefix each time would take minutes.
             if sections.contains(&line_start) && text[..line_start].ends_with("\n\n") {
@@ -143,5 +157,5 @@ fn every_prefix_of_every_reply_mends() {
             line_start += line.len();
         }
     }
-    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    faults
 }
