@@ -21,7 +21,7 @@ impl Chunker {
     }
 
     /// Adds text.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, text: &str) {
         self.0.push(text);
     }
@@ -79,7 +79,7 @@ impl Packer {
     }
 
     /// Adds text.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, text: &str) {
         self.0.push(text);
     }

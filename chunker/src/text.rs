@@ -3,13 +3,37 @@
 use unicode_segmentation::GraphemeCursor;
 
 /// The size of `text` in UTF-16 units, the unit of every bound in this crate.
+#[inline]
 pub fn utf16_len(text: &str) -> usize {
-    if text.is_ascii() {
-        return text.len();
-    }
-    // A run of 127 bytes sums within a `u8`, which lets the loop vectorise.
-    let units = |run: &[u8]| run.iter().map(|&byte| u8::from(byte as i8 >= -0x40) + u8::from(byte >= 0xF0)).sum::<u8>();
-    text.as_bytes().chunks(127).map(|run| usize::from(units(run))).sum()
+    if text.is_ascii() { text.len() } else { count_units(text) }
+}
+
+fn count_units(text: &str) -> usize {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    // Eight bytes at a time: a byte that starts a character is one unit, or two if the character has four bytes.
+    let units = |word: u64| {
+        let starts = (!word >> 7 | word >> 6) & ONES;
+        let pairs = (word & word << 1 & word << 2 & word << 3) >> 7 & ONES;
+        ((starts + pairs).wrapping_mul(ONES) >> 56) as usize
+    };
+    let (words, rest) = text.as_bytes().as_chunks();
+    // Padded with bytes that start no character.
+    let last = rest.iter().fold(0x80 * ONES, |word, &byte| word << 8 | u64::from(byte));
+    words.iter().map(|&word| units(u64::from_ne_bytes(word))).sum::<usize>() + units(last)
+}
+
+/// The length of a prefix of `bytes` that is ASCII. It may stop a little short of the longest.
+pub(crate) fn ascii_prefix(bytes: &[u8]) -> usize {
+    let is_ascii = |run: &[u8; 16]| run.iter().fold(0_u8, |bits, byte| bits | byte).is_ascii();
+    let runs = bytes.as_chunks().0;
+    let length = 16 * runs.iter().take_while(|run| is_ascii(run)).count();
+    if bytes.len() - length < 16 && bytes.last_chunk::<16>().is_some_and(is_ascii) { bytes.len() } else { length }
+}
+
+#[inline]
+pub(crate) fn has_line_end(text: &str) -> bool {
+    // Without an early exit, a short delta costs no branch.
+    text.bytes().fold(false, |found, byte| found | (byte == b'\n') | (byte == b'\r'))
 }
 
 /// The size of `text` in a block, where a line ends with one character.
@@ -82,6 +106,7 @@ impl<'a> Source<'a> {
     }
 
     /// The line from `start`, of which at most `reach` bytes are looked at.
+    #[inline]
     pub(crate) fn line(self, start: usize, reach: usize) -> LineView {
         let rest = &self.text.as_bytes()[start..];
         let view = |end, ending, extent| LineView { end, next: end + ending, extent };

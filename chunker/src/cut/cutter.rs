@@ -3,7 +3,7 @@
 use std::{borrow::Cow, collections::VecDeque, mem};
 
 use super::{
-    Rules, Wait,
+    MARKER_ALLOWANCE, Rules, Wait,
     draft::{Draft, Outcome, draft},
     fitting::{Fits, next_guess, shrink},
     opening::{Context, FirstLine, Opening, Place, Start, find_start},
@@ -13,7 +13,13 @@ use super::{
     walk::Job,
     write::{Repair, Written},
 };
-use crate::{Block, ChunkMode, block::Repairs, mend, text::Source, utf16_len};
+use crate::{
+    Block, ChunkMode,
+    block::Repairs,
+    mend,
+    text::{Source, has_line_end},
+    utf16_len,
+};
 
 /// The most that is set aside for text before any has come.
 const MAX_RESERVE: usize = 4096;
@@ -67,10 +73,24 @@ impl Cutter {
         self.restart();
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, text: &str) {
+        // Most of a model's tokens are a few bytes, and copying a known number of them takes no call.
+        match text.len() {
+            1 => self.append(&text[..1]),
+            2 => self.append(&text[..2]),
+            3 => self.append(&text[..3]),
+            4 => self.append(&text[..4]),
+            5 => self.append(&text[..5]),
+            6 => self.append(&text[..6]),
+            _ => self.append(text),
+        }
+    }
+
+    #[inline(always)]
+    fn append(&mut self, text: &str) {
         self.held.push_str(text);
-        if self.wake_at_line_end && text.bytes().any(|byte| byte == b'\n' || byte == b'\r') {
+        if self.wake_at_line_end && has_line_end(text) {
             self.wake_at = 0;
         }
     }
@@ -147,6 +167,9 @@ impl Cutter {
                 self.pass_delivered()?;
                 continue;
             }
+            if self.first.is_none() && !source.ended {
+                self.await_minimum(source.text.len())?;
+            }
             let first = match self.first {
                 Some(ref first) => first,
                 None => match find_start(source, &self.context, &self.rules)? {
@@ -198,6 +221,13 @@ impl Cutter {
                 }
             }
         }
+    }
+
+    /// Spares reading a streamed block whose `arrived` bytes, with any repairs, are well short of the minimum.
+    fn await_minimum(&self, arrived: usize) -> Result<(), Wait> {
+        let repairs = self.context.lead.len() + self.context.openers.len() + MARKER_ALLOWANCE;
+        let bytes = (self.rules.earliest() - self.rules.earliest() / 16).saturating_sub(arrived + repairs);
+        if bytes > 0 && self.rules.eager.is_some() { Err(Wait { bytes, or_line_end: false }) } else { Ok(()) }
     }
 
     /// Drops the text that an earlier process delivered, keeping what it leaves open.

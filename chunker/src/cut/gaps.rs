@@ -13,6 +13,8 @@ const ABBREVIATIONS: &[&str] = &[
 ];
 /// A longer word is no abbreviation, and a longer run of closing marks closes no sentence.
 const LONGEST_ABBREVIATION: usize = 12;
+/// The bytes of the longest HTML entity, such as `&amp;`.
+const LONGEST_ENTITY: usize = 33;
 
 fn is_closing_mark(c: char) -> bool {
     matches!(c, '"' | '\'' | ')' | ']' | '»' | '”' | '’' | '」' | '』' | '）' | '】' | '》' | '〉')
@@ -104,6 +106,10 @@ pub(super) fn gaps(text: &str, from: usize, to: usize, complete: bool) -> impl I
     })
 }
 
+fn is_entity_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '#'
+}
+
 /// The least harmful cut at or before `at` in text that has no gap. Zero if not even one grapheme fits.
 pub(super) fn hard_cut(text: &str, at: usize) -> usize {
     let at = floor_grapheme(text, at);
@@ -114,6 +120,8 @@ pub(super) fn hard_cut(text: &str, at: usize) -> usize {
     let address = before.rfind("http").filter(|&start| text[start..].len() > 4 && !before[start..].contains(' '));
     let number = run_start(|c| c.is_numeric() || matches!(c, '.' | ','));
     let escape = (before.len() - before.trim_end_matches('\\').len()) % 2;
-    let starts = [address, word, number, Some(at - escape)].into_iter().flatten();
+    let entity = before.trim_end_matches(is_entity_name).strip_suffix('&').map(str::len);
+    let entity = entity.filter(|&start| at - start <= LONGEST_ENTITY);
+    let starts = [address, word, entity, number, Some(at - escape)].into_iter().flatten();
     starts.map(|start| floor_grapheme(text, start)).find(|&start| start > 0).unwrap_or(at)
 }

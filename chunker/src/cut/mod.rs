@@ -28,6 +28,8 @@ use crate::{Boundary, BreakPreference, ChunkConfig, ChunkMode};
 const MIN_REACH: usize = 1024;
 /// The most bytes a UTF-16 unit takes in UTF-8.
 const BYTES_PER_UNIT: usize = 3;
+/// What repairs are expected to add to one line at most. If they add more, a block only leaves a little later.
+const MARKER_ALLOWANCE: usize = 32;
 
 /// More text is needed. Trying again early is harmless; trying late only delays the block.
 #[derive(Clone, Copy, Debug)]
@@ -80,6 +82,15 @@ impl Rules {
     /// The same bounds, ending a block at the first line end outside code and tables.
     fn unit_by_unit(self) -> Self {
         Self { min: 0, eager: Some(BreakPreference::Newline), ..self.within(self.capacity) }
+    }
+
+    /// The size below which no boundary ends a block.
+    fn earliest(&self) -> usize {
+        match (self.mode, self.eager) {
+            (ChunkMode::Newline, _) => 0,
+            (_, Some(_)) => self.min,
+            (_, None) => self.limit,
+        }
     }
 
     /// How many bytes of a line decide what it is.

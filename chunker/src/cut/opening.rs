@@ -108,6 +108,7 @@ pub(super) enum Start {
 }
 
 /// Reads the line at `start` into `structure`, once no more text can change what it is.
+#[inline(always)]
 pub(super) fn read_settled(
     source: Source,
     start: usize,
@@ -115,15 +116,16 @@ pub(super) fn read_settled(
     structure: &mut Structure,
 ) -> Result<Line, Wait> {
     let text = &source.text[..view.end];
-    if view.extent == Extent::Arriving {
-        let markers = text[start..].find(|c| !is_marker_char(c)).map(|length| &text[start..start + length]);
-        let fence = |three: &[u8]| three == b"```" || three == b"~~~";
-        if markers.is_none_or(|markers| markers.as_bytes().windows(3).any(fence)) {
-            // A closing `\r` wants just one more byte.
-            return Err(Wait::rereading(if view.end < source.text.len() { 0 } else { view.end - start }));
-        }
+    if view.extent == Extent::Arriving && may_become_anything(&text[start..]) {
+        // A closing `\r` wants just one more byte.
+        return Err(Wait::rereading(if view.end < source.text.len() { 0 } else { view.end - start }));
     }
     Ok(structure.read(text, start, view.extent == Extent::Whole))
+}
+
+fn may_become_anything(line: &str) -> bool {
+    let fence = |three: &[u8]| three == b"```" || three == b"~~~";
+    line.find(|c| !is_marker_char(c)).is_none_or(|markers| line.as_bytes()[..markers].windows(3).any(fence))
 }
 
 /// The first line of a block, in full if it starts there, or else as far as the block could reach.

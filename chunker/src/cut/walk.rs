@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     markdown::structure::{Kind, Line, Structure},
-    text::{Extent, LineView, Source, prefix_within},
+    text::{Extent, LineView, Source, ascii_prefix, prefix_within},
     utf16_len,
 };
 
@@ -27,7 +27,9 @@ pub(super) struct Walk {
     pub(super) structure: Structure,
     /// None before the first line.
     writer: Option<Writer>,
-    size: usize,
+    pub(super) size: usize,
+    /// From `at` to here the source is known to be ASCII, so lines need not be measured one by one.
+    ascii_until: usize,
 }
 
 /// The line at a [`Walk`], as far as it is in view.
@@ -47,23 +49,52 @@ pub(super) struct Step {
 }
 
 impl Walk {
-    /// A walk that writes the line at `self` as the first of a block.
-    pub(super) fn restarted(&self) -> Self {
-        Self { writer: None, size: 0, ..*self }
+    /// A walk that writes the line at `at`, which this one has reached, as the first of a block.
+    pub(super) fn restarted_at(&self, at: usize, job: &Job) -> Self {
+        Self { at, structure: self.structure_at(at, job), ..Self::default() }
+    }
+
+    /// The structure before the line at `at`, which this walk has reached. Reading the lines again, at most once or
+    /// twice a block, costs less than keeping a copy for every place that might be cut.
+    pub(super) fn structure_at(&self, at: usize, job: &Job) -> Structure {
+        if at == self.at {
+            return self.structure;
+        }
+        if at == 0 {
+            return Structure::default();
+        }
+        let mut view = first_view(job.source, job.context, &job.rules);
+        let mut structure = job.first.after_seeing(view.end, job.context);
+        while view.next < at {
+            let start = view.next;
+            view = job.source.line(start, usize::MAX);
+            structure.read(&job.source.text[..view.end], start, true);
+        }
+        structure
+    }
+
+    /// Looks ahead for ASCII, at most `bytes` far.
+    pub(super) fn survey(&mut self, source: Source, bytes: usize) {
+        let from = self.ascii_until.max(self.at);
+        let ahead = &source.text.as_bytes()[from..];
+        self.ascii_until = from + ascii_prefix(&ahead[..ahead.len().min(bytes)]);
     }
 
     pub(super) fn is_done(&self, source: Source) -> bool {
         source.ended && self.at == source.text.len()
     }
 
+    #[inline(always)]
     pub(super) fn peek(&self, job: &Job) -> Result<Step, Wait> {
         let Job { source, context, first, rules } = job;
-        let (view, line, after) = if self.at == 0 {
+        let mut after = self.structure;
+        let (view, line) = if self.at == 0 {
             let view = first_view(*source, context, rules);
-            (view, first.line, first.after_seeing(view.end, context))
+            after = first.after_seeing(view.end, context);
+            (view, first.line)
         } else {
-            let (view, mut after) = (source.line(self.at, rules.line_reach()), self.structure);
-            (view, read_settled(*source, self.at, view, &mut after)?, after)
+            let view = source.line(self.at, rules.line_reach());
+            (view, read_settled(*source, self.at, view, &mut after)?)
         };
         let mut size = self.size;
         let (writer, from) = match self.writer {
@@ -79,15 +110,22 @@ impl Walk {
         let shown = source.text[from..view.end].trim_end();
         let end =
             if shown.is_empty() { self.at + source.text[self.at..from].trim_end().len() } else { from + shown.len() };
+        size += if end <= self.ascii_until { shown.len() } else { utf16_len(shown) };
         let mut closing = 0;
         writer.close(&after, &mut closing);
-        Ok(Step { line, view, after, writer, size_before, end, size: size + utf16_len(shown), closing })
+        Ok(Step { line, view, after, writer, size_before, end, size, closing })
     }
 
     /// Moves past a whole line.
+    #[inline(always)]
     pub(super) fn pass(&mut self, step: &Step, source: Source) {
-        let size = step.size + utf16_len(&source.text[step.end..step.view.end]);
-        *self = Self { at: step.view.next, structure: step.after, writer: Some(step.writer), size };
+        self.size = step.size;
+        if step.end < step.view.end {
+            self.size += utf16_len(&source.text[step.end..step.view.end]);
+        }
+        self.at = step.view.next;
+        self.structure = step.after;
+        self.writer = Some(step.writer);
     }
 }
 
@@ -97,6 +135,7 @@ impl Step {
         Self { line, view, after, writer: Writer::default(), size_before: 0, end: view.end, size: 0, closing: 0 }
     }
 
+    #[inline]
     pub(super) fn shows_something(&self) -> bool {
         match self.line.kind {
             Kind::Blank => false,
@@ -106,6 +145,7 @@ impl Step {
         }
     }
 
+    #[inline]
     pub(super) fn opens_item(&self) -> bool {
         self.after.containers()[self.line.kept.into()..].iter().any(|opened| !opened.is_quote())
     }

@@ -31,6 +31,7 @@ impl Sink for String {
 }
 
 impl Sink for usize {
+    #[inline]
     fn put(&mut self, text: &str) {
         *self += utf16_len(text);
     }
@@ -114,6 +115,7 @@ impl Writer {
     }
 
     /// As [`Self::open`], for each later line.
+    #[inline]
     pub(super) fn next(
         &mut self,
         before: &Structure,
@@ -167,6 +169,7 @@ impl Writer {
     }
 
     /// Closes the fence that is open in `structure`, if any.
+    #[inline]
     pub(super) fn close(&self, structure: &Structure, out: &mut impl Sink) {
         if let Some(fence) = structure.fence() {
             self.new_line(structure, out);

@@ -10,6 +10,7 @@ pub(crate) const CODE_INDENT: usize = 4;
 
 /// An open quote or list item.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C, packed)]
 pub(crate) struct Container {
     /// `>`, the bullet, or what follows the number.
     pub(crate) sign: u8,
@@ -40,6 +41,7 @@ impl Container {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C, packed)]
 pub(crate) struct Fence {
     pub(crate) marker: u8,
     pub(crate) length: u32,
@@ -106,6 +108,9 @@ pub(crate) struct Structure {
     pub(crate) delimiter: Slice,
 }
 
+// It is copied for every line, which above this size takes a call. That is why its parts are packed.
+const _: () = assert!(size_of::<Structure>() <= 128);
+
 impl Structure {
     pub(crate) fn containers(&self) -> &[Container] {
         &self.stack[..usize::from(self.depth)]
@@ -120,6 +125,7 @@ impl Structure {
     }
 
     /// Reads the line `text[start..]`. Unless it is `whole`, it is nothing that only a complete line can be.
+    #[inline(always)]
     pub(crate) fn read(&mut self, text: &str, start: usize, whole: bool) -> Line {
         let mut cursor = Cursor::new(text.as_bytes(), start);
         let kept = self.continue_containers(&mut cursor);
@@ -147,6 +153,7 @@ impl Structure {
         })
     }
 
+    #[inline(always)]
     fn continue_containers(&mut self, cursor: &mut Cursor) -> u8 {
         for (kept, container) in (0..).zip(&mut self.stack[..usize::from(self.depth)]) {
             if container.is_quote() {
@@ -168,6 +175,7 @@ impl Structure {
         self.depth
     }
 
+    #[inline]
     fn read_fenced(&mut self, fence: Fence, cursor: &mut Cursor, line: &mut Line, whole: bool) -> Kind {
         line.continues = true;
         let closer = whole && syntax::lone_run(cursor.rest(), fence.marker) >= fence.length as usize;
@@ -182,6 +190,7 @@ impl Structure {
         Kind::Fenced
     }
 
+    #[inline(always)]
     fn read_unfenced(&mut self, text: &str, cursor: &mut Cursor, line: &mut Line, whole: bool) -> Kind {
         let mut depth = line.kept;
         // The leaf this line may go on with; opening a container ends it.
