@@ -33,7 +33,9 @@ fn main() -> ExitCode {
             let config = ChunkConfig::default().with_break_preference(preference);
             // Ten small runs against one large one: both take as long, so other work disturbs them alike.
             let round = |_| [(0..10).map(|_| seconds(config, &small)).sum::<f64>() / 10.0, seconds(config, &large)];
-            let [once, tenfold] = (0..9).map(round).fold([f64::MAX; 2], |a, b| [a[0].min(b[0]), a[1].min(b[1])]);
+            let mut rounds: Vec<_> = (0..9).map(round).collect();
+            rounds.sort_by(|a, b| (a[1] / a[0]).total_cmp(&(b[1] / b[0])));
+            let [once, tenfold] = rounds[rounds.len() / 2];
             print!(" {:7.1} MB/s {:6.1}x", large.len() as f64 / tenfold / 1e6, tenfold / once);
             worst = worst.max(tenfold / once);
         }
