@@ -14,6 +14,8 @@ use std::{
 use tutur_chunker::{Block, BreakPreference, ChunkConfig, Chunker};
 
 const BUFFER_BYTES: usize = 1 << 16;
+/// The bits that are clear in eight bytes of ASCII.
+const HIGH_BITS: u64 = u64::from_ne_bytes([0x80; 8]);
 
 #[derive(clap::Args)]
 #[command(
@@ -94,7 +96,10 @@ fn is_present<'de, D: serde::Deserializer<'de>>(value: D) -> Result<bool, D::Err
 
 /// The text of a JSON line, and the line without its closing brace or any earlier `"blocks"`.
 fn parse_row(line: &[u8]) -> Result<(Cow<'_, str>, Cow<'_, str>), String> {
-    let line = str::from_utf8(line).map_err(|_| "the input is not valid UTF-8")?;
+    // Several times as fast as `str::from_utf8` beyond ASCII.
+    let Some(Cow::Borrowed(line)) = encoding_rs::UTF_8.decode_without_bom_handling_and_without_replacement(line) else {
+        return Err("the input is not valid UTF-8".into());
+    };
     // The parser's own position would always say line 1.
     let cause = |error: serde_json::Error| error.to_string().replace(" at line 1 column ", " at column ");
     let row: Row = serde_json::from_str(line).map_err(cause)?;
@@ -111,6 +116,39 @@ fn parse_row(line: &[u8]) -> Result<(Cow<'_, str>, Cow<'_, str>), String> {
 
 fn unreadable(error: io::Error) -> CommandError {
     CommandError::failed(format_args!("cannot read the input: {error}"))
+}
+
+/// The length in bytes of the first `characters` of `text`, or of all of it for zero.
+#[inline]
+fn prefix_length(text: &str, characters: usize) -> usize {
+    match text.as_bytes().first_chunk::<8>() {
+        _ if characters == 0 => text.len(),
+        Some(start) if characters <= start.len() && u64::from_ne_bytes(*start) & HIGH_BITS == 0 => characters,
+        _ => {
+            let mut rest = text.chars();
+            for _ in 0..characters.min(text.len()) {
+                rest.next();
+            }
+            text.len() - rest.as_str().len()
+        }
+    }
+}
+
+/// As `serde_json` writes it, but without going byte by byte.
+fn write_json_string(out: &mut impl Write, text: &str) -> io::Result<()> {
+    let bytes = text.as_bytes();
+    if bytes.iter().fold(false, |found, &byte| found | (byte < b' ' && byte != b'\n')) {
+        return Ok(serde_json::to_writer(out, text)?);
+    }
+    out.write_all(b"\"")?;
+    let mut written = 0;
+    for at in memchr::memchr3_iter(b'\n', b'"', b'\\', bytes) {
+        out.write_all(&bytes[written..at])?;
+        out.write_all(&[b'\\', if bytes[at] == b'\n' { b'n' } else { bytes[at] }])?;
+        written = at + 1;
+    }
+    out.write_all(&bytes[written..])?;
+    out.write_all(b"\"")
 }
 
 struct Splitter<W> {
@@ -157,37 +195,35 @@ impl<W: Write> Splitter<W> {
             if input.buffer().is_empty() {
                 self.out.flush().map_err(CommandError::output)?;
             }
+            // A line that is in the reader's buffer already is not copied.
+            let buffered = memchr::memchr(b'\n', input.buffer()).map_or(0, |end| end + 1);
             buffer.clear();
-            if input.read_until(b'\n', &mut buffer).map_err(unreadable)? == 0 {
+            if buffered == 0 && input.read_until(b'\n', &mut buffer).map_err(unreadable)? == 0 {
                 break;
             }
-            let line = buffer.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&buffer).trim_ascii();
+            let line = if buffered == 0 { &buffer } else { &input.buffer()[..buffered] };
+            let line = line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line).trim_ascii();
             if !line.is_empty() {
                 let (text, open) =
                     parse_row(line).map_err(|cause| CommandError::failed(format_args!("line {number}: {cause}")))?;
                 let written = write!(self.out, "{open},\"blocks\":[").and_then(|()| self.feed(&text));
                 written.and_then(|()| self.finish(b"]}\n")).map_err(CommandError::output)?;
             }
+            input.consume(buffered);
         }
         Ok(())
     }
 
+    #[inline(never)]
     fn feed(&mut self, mut text: &str) -> io::Result<()> {
+        let characters = self.delta;
         while !text.is_empty() {
             let delta;
-            (delta, text) = text.split_at(self.delta_length(text));
+            (delta, text) = text.split_at(prefix_length(text, characters));
             self.chunker.push(delta);
             self.print_ready()?;
         }
         Ok(())
-    }
-
-    fn delta_length(&self, text: &str) -> usize {
-        match text.as_bytes().get(..self.delta) {
-            None | Some([]) => text.len(),
-            Some(bytes) if bytes.is_ascii() => self.delta,
-            Some(_) => text.char_indices().nth(self.delta).map_or(text.len(), |(at, _)| at),
-        }
     }
 
     fn finish(&mut self, ending: &[u8]) -> io::Result<()> {
@@ -197,7 +233,7 @@ impl<W: Write> Splitter<W> {
         self.out.write_all(ending)
     }
 
-    #[inline]
+    #[inline(always)]
     fn print_ready(&mut self) -> io::Result<()> {
         while let Some(block) = self.chunker.poll_block() {
             self.print(&block)?;
@@ -205,11 +241,12 @@ impl<W: Write> Splitter<W> {
         Ok(())
     }
 
+    #[inline(never)]
     fn print(&mut self, block: &Block) -> io::Result<()> {
         self.printed += 1;
         if self.json {
             self.out.write_all(if self.printed > 1 { b"," } else { b"" })?;
-            return Ok(serde_json::to_writer(&mut self.out, block.text())?);
+            return write_json_string(&mut self.out, block.text());
         }
         let (number, size, boundary) = (self.printed, block.size(), block.boundary());
         writeln!(self.out, "── block {number}, size {size}, {boundary} ──\n{}", block.text())
