@@ -23,7 +23,7 @@ pub(super) struct ReplyActor {
     courier: Addr<Courier>,
     arrivals: Arrivals,
     idle: Duration,
-    heard_at: Instant,
+    opened_at: Instant,
     /// The source offset up to which memory has been given back.
     released: usize,
     /// Set once the input has ended.
@@ -55,14 +55,11 @@ impl Stage for Outlet {
 
 impl ReplyActor {
     pub(super) fn new(slot: Arc<Slot>, script: Script, route: Route, courier: Addr<Courier>, idle: Duration) -> Self {
-        let (outlet, arrivals, heard_at) = (Outlet { route, slot }, Arrivals::default(), Instant::now());
-        Self { script, outlet, courier, arrivals, idle, heard_at, released: 0, summary: None }
+        let (outlet, arrivals, opened_at) = (Outlet { route, slot }, Arrivals::default(), Instant::now());
+        Self { script, outlet, courier, arrivals, idle, opened_at, released: 0, summary: None }
     }
 
     fn handle_arrivals(&mut self) {
-        if std::mem::take(&mut self.arrivals.heard) {
-            self.heard_at = Instant::now();
-        }
         if let Some(halt) = self.arrivals.halt.take() {
             self.arrivals = Arrivals::default();
             return self.courier.do_send(halt);
@@ -76,7 +73,8 @@ impl ReplyActor {
     }
 
     fn watch_for_silence(&mut self, ctx: &mut Context<Self>) {
-        let left = self.idle.saturating_sub(self.heard_at.elapsed());
+        let heard_at = self.outlet.slot.door.heard_at().unwrap_or(self.opened_at);
+        let left = self.idle.saturating_sub(heard_at.elapsed());
         if left.is_zero() {
             let message = format!("the producer sent nothing for {:?}, the limit in gateway.limits.idleMs", self.idle);
             self.outlet.slot.door.close(Ending::Broken(Problem::new("idle", message)));

@@ -7,6 +7,7 @@ use crate::sync::lock;
 use crate::{Error, ErrorKind, Event};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::Waker;
+use tokio::time::Instant;
 use tutur_channels::{Halt, MediaSource, Problem};
 
 /// Events that carry no text still take memory, so their number is bounded too.
@@ -30,6 +31,10 @@ struct Inbox {
     marks: usize,
     /// The part of `text_bytes` that is still charged to the shared memory.
     charged: usize,
+    /// While less than this is charged, text alone cannot make the pipeline send anything.
+    hush: usize,
+    /// The producer's last sign of life.
+    heard_at: Option<Instant>,
 }
 
 /// What has come since the reply actor last looked. Deltas that arrive together are joined, so a fast producer costs
@@ -39,8 +44,6 @@ pub(super) struct Arrivals {
     pub(super) events: Vec<Event>,
     pub(super) ending: Option<Ending>,
     pub(super) halt: Option<Halt>,
-    /// The producer showed a sign of life.
-    pub(super) heard: bool,
 }
 
 /// Adds an event to a list, joined to the last one if both are deltas of one kind.
@@ -82,6 +85,13 @@ fn wake(mut inbox: MutexGuard<'_, Inbox>) {
     waker.into_iter().for_each(Waker::wake);
 }
 
+/// Waking an actor costs more than all else that a delta does, so text waits here for as long as that changes nothing.
+fn wake_for_text(inbox: MutexGuard<'_, Inbox>) {
+    if inbox.charged >= inbox.hush {
+        wake(inbox);
+    }
+}
+
 impl Door {
     pub(crate) fn new(memory: Arc<Memory>, limits: Limits) -> Self {
         Self { inbox: Mutex::default(), memory, limits }
@@ -114,18 +124,27 @@ impl Door {
         lock(&self.inbox).whole
     }
 
+    pub(super) fn hush_below(&self, bytes: usize) {
+        lock(&self.inbox).hush = bytes;
+    }
+
+    pub(super) fn heard_at(&self) -> Option<Instant> {
+        lock(&self.inbox).heard_at
+    }
+
     pub(super) fn push_text(&self, text: &str) -> Result<(), Error> {
         let mut inbox = self.admit(text.len(), 0)?;
         if let Some(log) = &inbox.log {
             log.add_text(text);
         }
         append_text(&mut inbox.arrivals.events, text);
-        wake(inbox);
+        wake_for_text(inbox);
         Ok(())
     }
 
     pub(super) fn push(&self, event: Event) -> Result<(), Error> {
         let event = match event {
+            Event::TextDelta(text) if !text.is_empty() => return self.push_text(&text),
             Event::Error(message) => {
                 drop(self.admit(0, 0)?);
                 self.close(Ending::Broken(Problem::new("agent_error", message)));
@@ -143,7 +162,11 @@ impl Door {
             }
             append(&mut inbox.arrivals.events, event);
         }
-        wake(inbox);
+        if is_delta {
+            wake_for_text(inbox)
+        } else {
+            wake(inbox)
+        }
         Ok(())
     }
 
@@ -168,7 +191,7 @@ impl Door {
         inbox.text_bytes += bytes;
         inbox.charged += bytes;
         inbox.marks += marks;
-        inbox.arrivals.heard = true;
+        inbox.heard_at = Some(Instant::now());
         Ok(inbox)
     }
 

@@ -5,7 +5,7 @@ use super::handle::Slot;
 use super::script::Script;
 use super::tap::{ConfirmationTap, Sighting, Tap, TapActor};
 use crate::Receipt;
-use crate::config::{BlockBreak, DeliveryPath, Settings, StreamMode};
+use crate::config::{BlockBreak, DeliveryPath, Reasoning, Settings, StreamMode};
 use crate::receipt::InputSummary;
 use actix::{Actor, Addr, AsyncContext, Context, Recipient};
 use futures_util::FutureExt;
@@ -16,7 +16,7 @@ use tracing::Instrument;
 use tutur_channels::{
     Account, Address, Checkpoint, Courier, DeliveryOptions, Fitter, Halt, Parcel, Problem, Profile, Report,
 };
-use tutur_chunker::{Block, Chunker, ChunkerActor, Envelope};
+use tutur_chunker::{Block, ChunkMode, Chunker, ChunkerActor, Envelope};
 use tutur_coalescer::{CoalesceConfig, CoalescerActor};
 use tutur_delay::{DelayActor, DelayConfig};
 use tutur_telegram_preview::{Activity, Preview, PreviewActor, PreviewMode};
@@ -109,6 +109,7 @@ pub(crate) fn start(plan: Plan) -> impl Future<Output = (Receipt, Report)> {
     if let Some(log) = log {
         wiring.change_courier(|courier| courier.with_journal(log, resume.unwrap_or_default()));
     }
+    slot.door.hush_below(hush(&settings));
     let id = slot.id.clone();
     let actor = ReplyActor::new(slot, Script::new(&settings, parcels_taken), route, courier.address(), idle);
     let reply = wiring.guard(reply, actor);
@@ -121,6 +122,19 @@ pub(crate) fn start(plan: Plan) -> impl Future<Output = (Receipt, Report)> {
         let report = futures_util::future::OptionFuture::from(report).await.unwrap_or_default();
         let receipt = reply.send(Conclude(report.clone())).await;
         (receipt.unwrap_or_else(|_| Receipt::new(&id, report.clone(), InputSummary::default())), report)
+    }
+}
+
+/// How many bytes must be unconfirmed before a delta can lead to a call. A text has at least as many bytes as UTF-16
+/// units, and what the chunker holds is unconfirmed, so below its minimum it has no block. (One that a repair brings
+/// up to the minimum waits for that many more bytes.)
+fn hush(settings: &Settings) -> usize {
+    match (settings.path, settings.block_break) {
+        _ if settings.reasoning != Reasoning::Off => 0,
+        (DeliveryPath::Preview, _) => 0,
+        (DeliveryPath::Blocks, BlockBreak::TextEnd) if settings.chunk_mode == ChunkMode::Newline => 0,
+        (DeliveryPath::Blocks, BlockBreak::TextEnd) => settings.chunk.min_chars,
+        _ => usize::MAX,
     }
 }
 

@@ -1,9 +1,11 @@
 //! What each refusal by a platform leads to.
 
 use crate::rig::*;
-use tutur::Status;
+use std::sync::Arc;
 use tutur::channels::CallKind::Send;
-use tutur::channels::simulator::{CallOutcome, Fault};
+use tutur::channels::simulator::{CallOutcome, Fault, Simulator};
+use tutur::channels::{Channel, Failure, FailureKind, Outcome, Outgoing, async_trait};
+use tutur::{Config, Status, Target, Tutur};
 
 const ABC: [&str; 1] = ["A.\n\nB.\n\nC."];
 
@@ -145,4 +147,29 @@ fn a_table_that_grows_when_padded_still_fits() {
             rig.assert_nothing_refused();
         });
     }
+}
+
+/// Says that chat 1 is now chat 2, as Telegram does when a group becomes a supergroup.
+struct Upgraded(Arc<dyn Channel>);
+
+#[async_trait]
+impl Channel for Upgraded {
+    async fn send(&self, message: Outgoing<'_>) -> Outcome {
+        match message.address.chat() {
+            "1" => Err(Failure::new(FailureKind::Moved("2".into()), "the chat was upgraded")),
+            _ => self.0.send(message).await,
+        }
+    }
+}
+
+#[test]
+fn a_reply_follows_its_chat_to_a_new_id() {
+    paused(async {
+        let sim = Simulator::new("telegram").unwrap();
+        let tutur = Tutur::builder(Config::default()).channel("own", Upgraded(sim.channel())).start_here().unwrap();
+        let reply = tutur.open(Target::new("own", "1")).await.unwrap();
+        reply.push("Hello").unwrap();
+        assert_eq!(reply.finish().await.status(), Status::Delivered);
+        assert_eq!(sim.texts("2"), ["Hello"]);
+    });
 }
