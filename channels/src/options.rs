@@ -45,8 +45,9 @@ pub struct DeliveryOptions {
     pub retry_for: Duration,
     /// For how long one piece may wait in all, rate limits and other replies included. One hour by default.
     pub expiry: Duration,
-    /// Seeds the jitter and the idempotency keys. It must differ between replies, and does by default.
-    pub seed: u64,
+    /// Makes the jitter and the idempotency keys repeatable. Leave it unset for a real platform, which swallows a
+    /// message whose key it has seen.
+    pub seed: Option<u64>,
 }
 
 impl DeliveryOptions {
@@ -61,7 +62,7 @@ impl DeliveryOptions {
             on_uncertain: OnUncertain::default(),
             retry_for: Duration::from_secs(30),
             expiry: Duration::from_secs(3600),
-            seed: rand::random(),
+            seed: None,
         }
     }
 }

@@ -29,7 +29,7 @@ pub enum Status {
     Pending,
     /// The caller or the chat's user stopped it; what was shown stays.
     Cancelled,
-    /// None of the text was confirmed, so it is safe to send again.
+    /// None of the text was confirmed, so it can be sent again. An uncertain piece may then show twice.
     Failed,
     /// Only some of the text was confirmed.
     Partial,
@@ -63,7 +63,7 @@ impl Receipt {
             (None, None, Some(problem)) => (Status::Interrupted, Some(problem)),
             (None, None, None) => (if report.shown { Status::Delivered } else { Status::Silent }, None),
         };
-        let silence = input.silence.filter(|_| status == Status::Silent);
+        let silence = (status == Status::Silent).then(|| input.silence.unwrap_or("empty"));
         Self {
             id: id.into(),
             status,

@@ -20,6 +20,7 @@ pub(crate) struct Unfinished {
     pub(crate) settings: Settings,
     pub(crate) events: Vec<Event>,
     pub(crate) ending: Option<Ending>,
+    pub(crate) cancelled: bool,
     pub(crate) checkpoint: Checkpoint,
     /// When it last had input or got a piece through, in milliseconds since the Unix epoch.
     pub(crate) active_at: u64,
@@ -49,6 +50,8 @@ pub(crate) trait ReplyLog: Journal {
     fn add_text(&self, text: &str);
     fn add_event(&self, event: &Event);
     fn add_ending(&self, ending: &Ending);
+    /// A cancelled reply may still await a call, and must not be resumed if the process dies meanwhile.
+    fn add_cancel(&self);
     /// Waits for one attempt to store everything so far.
     async fn flush(&self) -> Result<(), Error>;
     /// Stores the receipt. The text is kept only if a retry could use it.

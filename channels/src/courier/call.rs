@@ -116,7 +116,9 @@ impl Lane {
             return Err(failure);
         }
         let now = Instant::now();
-        if !failure.kind().is_rate_limit() {
+        if failure.kind().is_rate_limit() {
+            retry.failing_since = None;
+        } else {
             let patience = retry.patience.saturating_sub(now - *retry.failing_since.get_or_insert(now));
             if patience.is_zero() {
                 return Err(failure);
@@ -167,7 +169,14 @@ impl Lane {
                 tracing::warn!("the chat's id is now {chat}");
                 self.address.move_to(chat.clone());
                 self.seat = self.account.seat(&self.address);
-                return Err(Failure::new(FailureKind::Transient, failure.to_string()));
+                // The old chat's ids would name other messages in the new one.
+                (self.state.page, self.options.reply_to) = (None, ReplyToMode::Off);
+                self.state.retired.clear();
+                let kind = match call {
+                    Call::Edit(..) | Call::Delete(_) => FailureKind::MessageGone,
+                    _ => FailureKind::Transient,
+                };
+                return Err(Failure::new(kind, failure.to_string()));
             }
             _ => {}
         }

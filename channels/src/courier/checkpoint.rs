@@ -46,7 +46,12 @@ impl Checkpoint {
 
     /// Whether the chat may already show some of the reply.
     pub fn has_begun(&self) -> bool {
-        self.confirmed > 0 || self.page.is_some() || !self.queue.is_empty() || !self.retired.is_empty()
+        self.confirmed > 0 || self.page.is_some() || !self.retired.is_empty() || self.was_in_doubt()
+    }
+
+    /// Whether an attempt at the first piece has gone unanswered.
+    pub(super) fn was_in_doubt(&self) -> bool {
+        self.queue.front().is_some_and(|piece| piece.unanswered_since.is_some() || piece.counted)
     }
 
     pub(super) fn awaits_attachment(&self) -> bool {

@@ -56,7 +56,7 @@ impl Lane {
         let now = Instant::now();
         Self {
             seat: account.seat(&address),
-            rng: Xoshiro256PlusPlus::seed_from_u64(options.seed),
+            rng: Xoshiro256PlusPlus::seed_from_u64(options.seed.unwrap_or_else(rand::random)),
             live: Live::new(account.profile().native.filter(|_| options.native_streaming), now),
             typing_due: account.profile().typing.map(|_| now),
             account,

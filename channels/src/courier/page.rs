@@ -290,7 +290,7 @@ impl Lane {
                 Ok(outcome) => outcome.err().is_none_or(|failure| *failure.kind() == FailureKind::MessageGone),
                 Err(_) => self.mailbox.check().map(|()| false)?,
             };
-            self.state.retired.remove(index);
+            self.state.retired.retain(|page| page.id != id);
             if !gone {
                 tracing::warn!("the preview {id} could not be deleted");
                 self.state.messages.push(id);
@@ -302,7 +302,7 @@ impl Lane {
 
     /// A draft vanishes by itself, so what a cancelled reply showed in one is sent as a message.
     pub(super) async fn keep_draft(&mut self) -> Result<(), Halt> {
-        let in_doubt = self.state.queue.front().is_some_and(|piece| piece.unanswered_since.is_some() || piece.counted);
+        let in_doubt = self.state.was_in_doubt();
         if let Some(draft) = self.live.draft.take().filter(|draft| draft.frame.kind == PageKind::Answer && !in_doubt) {
             self.state.queue.clear();
             self.enqueue_text(&draft.frame.markdown);

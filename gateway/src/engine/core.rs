@@ -13,6 +13,7 @@ use crate::{Error, ErrorKind, Receipt, Reply, Status, Target, Ticket};
 use rand::RngExt;
 use rand::distr::{Alphanumeric, SampleString};
 use rand::rngs::StdRng;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use tracing::Instrument;
@@ -123,7 +124,7 @@ impl Core {
 
     /// Carries on with a reply from the outbox, or records why that cannot be done.
     pub(super) fn resume(self: &Arc<Self>, reply: Unfinished) {
-        let Unfinished { id, target, settings, events, ending, checkpoint, active_at, log } = reply;
+        let Unfinished { id, target, settings, events, ending, cancelled, checkpoint, active_at, log } = reply;
         let setup = self.setup();
         let limits = setup.config.gateway().limits;
         let slot = self.slot(&id, limits);
@@ -139,11 +140,12 @@ impl Core {
 
         let expired = Duration::from_millis(unix_millis().saturating_sub(active_at)) > limits.expiry;
         let account = match setup.account(target.channel(), target.account()) {
-            _ if expired => Err(Problem::new("expired", "the reply expired in the outbox")),
-            account => account.map_err(|error| error.problem()),
+            _ if cancelled => Err(Halt::Cancelled),
+            _ if expired => Err(Halt::Failed(Problem::new("expired", "the reply expired in the outbox"))),
+            account => account.map_err(|error| Halt::Failed(error.problem())),
         };
         let plan = match account {
-            Err(problem) => Err(Box::new(Report::at(checkpoint, Some(Halt::Failed(problem))))),
+            Err(halt) => Err(Box::new(Report::at(checkpoint, Some(halt)))),
             Ok((_, account)) => Ok(Plan {
                 slot: slot.clone(),
                 account: account.clone(),
@@ -176,7 +178,12 @@ impl Core {
         let span = tracing::error_span!("reply", channel, account, chat, reply = &*slot.id);
         let (core, chat) = (self.clone(), chat.to_owned());
         let start = move || {
-            let running = span.in_scope(|| plan.map(reply::start));
+            // Starting calls into the channel, which may be an embedder's.
+            let running = catch_unwind(AssertUnwindSafe(|| span.in_scope(|| plan.map(reply::start))));
+            let running = running.unwrap_or_else(|_| {
+                let halt = Halt::Failed(Problem::new("internal", "the reply panicked as it started; see the log"));
+                Err(Box::new(Report::at(Default::default(), Some(halt))))
+            });
             let reply = async move {
                 let (receipt, report) = match running {
                     Ok(running) => running.await,

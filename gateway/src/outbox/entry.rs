@@ -86,6 +86,7 @@ impl Entry {
                     ending: new.ending.or(old.ending),
                     checkpoint: new.checkpoint.or(old.checkpoint),
                     active: new.active || old.active,
+                    cancelled: new.cancelled || old.cancelled,
                     // Closing the reply frees space, where keeping it for a retry would need more.
                     outcome: old.outcome.map(|(receipt, _)| (receipt, false)).or(new.outcome),
                     ..old
@@ -140,6 +141,11 @@ impl ReplyLog for Entry {
 
     fn add_ending(&self, ending: &Ending) {
         self.add_input(|changes| changes.ending = Some(ending.clone()));
+    }
+
+    fn add_cancel(&self) {
+        self.change(|state| state.batch.changes.cancelled = true);
+        self.queue.hurry();
     }
 
     async fn flush(&self) -> Result<(), Error> {

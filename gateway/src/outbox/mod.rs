@@ -103,9 +103,9 @@ impl Outbox {
     }
 
     fn revive(&self, replies: Vec<Stored>) -> Vec<Unfinished> {
-        let revive = |Stored { id, target, settings, checkpoint, active_at, events, ending }| {
+        let revive = |Stored { id, target, settings, checkpoint, active_at, events, ending, cancelled }| {
             let log = Entry::new(&id, self.queue.clone(), None, checkpoint.pieces_confirmed());
-            Unfinished { id, target, settings, events, ending, checkpoint, active_at, log }
+            Unfinished { id, target, settings, events, ending, cancelled, checkpoint, active_at, log }
         };
         replies.into_iter().map(revive).collect()
     }

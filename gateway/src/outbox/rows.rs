@@ -19,6 +19,7 @@ pub(super) struct Changes {
     pub(super) head: Option<(String, String)>,
     pub(super) events: Vec<Event>,
     pub(super) ending: Option<Ending>,
+    pub(super) cancelled: bool,
     pub(super) checkpoint: Option<String>,
     /// It had input, or got a piece through.
     pub(super) active: bool,
@@ -35,6 +36,13 @@ pub(super) struct Stored {
     pub(super) active_at: u64,
     pub(super) events: Vec<Event>,
     pub(super) ending: Option<Ending>,
+    pub(super) cancelled: bool,
+}
+
+impl Changes {
+    pub(super) fn holds_a_file(&self) -> bool {
+        self.events.iter().map(columns).any(|(.., data)| data.is_some())
+    }
 }
 
 pub(super) fn to_json(value: &impl serde::Serialize) -> String {
@@ -61,9 +69,8 @@ pub(super) fn write(db: &Connection, id: &str, changes: &Changes, now: i64) -> R
     }
     let mut insert =
         db.prepare_cached("INSERT INTO events (reply, kind, text, detail, data) VALUES (?1, ?2, ?3, ?4, ?5)")?;
-    for (kind, text, detail, data) in
-        changes.events.iter().map(columns).chain(changes.ending.iter().map(ending_columns))
-    {
+    let input = changes.events.iter().map(columns).chain(changes.ending.iter().map(ending_columns));
+    for (kind, text, detail, data) in input.chain(changes.cancelled.then_some(("cancelled", "", None, None))) {
         insert.execute(params![id, kind, text, detail, data])?;
     }
     if changes.checkpoint.is_some() || changes.active {
@@ -141,6 +148,7 @@ pub(super) fn read(db: &Connection, id: &str) -> Result<Stored> {
             active_at: row.get::<_, i64>(3)?.unsigned_abs(),
             events: Vec::new(),
             ending: None,
+            cancelled: false,
         })
     })?;
     let mut select =
@@ -162,6 +170,10 @@ pub(super) fn read(db: &Connection, id: &str) -> Result<Stored> {
             "complete" | "broken" => {
                 reply.ending =
                     Some(detail.map_or(Ending::Complete, |reason| Ending::Broken(Problem::new(reason, text))));
+                continue;
+            }
+            "cancelled" => {
+                reply.cancelled = true;
                 break;
             }
             _ => return Err(rusqlite::Error::InvalidColumnType(0, kind, Type::Text)),

@@ -36,7 +36,8 @@ struct Work {
     /// Dropped when the writer has let go of the folder.
     on_closed: Vec<oneshot::Sender<()>>,
     stopped: bool,
-    last_failure: Option<(Instant, Error)>,
+    /// When, why, and whether it held a file: a disk too full for that may still have room for text.
+    last_failure: Option<(Instant, Error, bool)>,
 }
 
 impl Queue {
@@ -78,7 +79,7 @@ impl Queue {
         let work = lock(&self.work);
         match &work.last_failure {
             _ if work.closed => Err(closed()),
-            Some((at, error)) if at.elapsed() < REFUSE_FOR => Err(error.clone()),
+            Some((at, error, false)) if at.elapsed() < REFUSE_FOR => Err(error.clone()),
             _ => Ok(()),
         }
     }
@@ -163,10 +164,10 @@ fn write_all(db: &mut Connection, queue: &Queue, entries: Vec<Arc<Entry>>) {
         // One by one, so that an attachment too big for the disk holds up no other reply.
         let result = if together.is_ok() { Ok(()) } else { commit(db, |db| write(db, &entry, &batch)).map_err(failed) };
         if let Err(error) = &result {
-            if queue.check().is_ok() {
+            if lock(&queue.work).last_failure.as_ref().is_none_or(|(at, ..)| at.elapsed() >= REFUSE_FOR) {
                 tracing::error!("{error}");
             }
-            lock(&queue.work).last_failure = Some((Instant::now(), error.clone()));
+            lock(&queue.work).last_failure = Some((Instant::now(), error.clone(), batch.changes.holds_a_file()));
         }
         entry.settle(batch, result);
     }

@@ -10,8 +10,10 @@ use std::task::Waker;
 use tokio::time::Instant;
 use tutur_channels::{Halt, MediaSource, Problem};
 
-/// Events that carry no text still take memory, so their number is bounded too.
+/// Events that cannot be joined take memory beyond their text, so their number is bounded too.
 const MOST_MARKS: usize = 100_000;
+/// An error goes into the log and the receipt, which outlive the reply.
+const LONGEST_ERROR: usize = 2048;
 
 pub(crate) struct Door {
     inbox: Mutex<Inbox>,
@@ -29,12 +31,24 @@ struct Inbox {
     log: Option<Arc<dyn ReplyLog>>,
     text_bytes: usize,
     marks: usize,
+    run: Run,
     /// The part of `text_bytes` that is still charged to the shared memory.
     charged: usize,
     /// While less than this is charged, text alone cannot make the pipeline send anything.
     hush: usize,
     /// The producer's last sign of life.
     heard_at: Option<Instant>,
+}
+
+/// Which run of deltas an event belongs to.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Run {
+    #[default]
+    None,
+    Text,
+    Reasoning,
+    /// It is only a sign of life.
+    Unchanged,
 }
 
 /// What has come since the reply actor last looked. Deltas that arrive together are joined, so a fast producer costs
@@ -133,7 +147,7 @@ impl Door {
     }
 
     pub(super) fn push_text(&self, text: &str) -> Result<(), Error> {
-        let mut inbox = self.admit(text.len(), 0)?;
+        let mut inbox = self.admit(text.len(), Run::Text)?;
         if let Some(log) = &inbox.log {
             log.add_text(text);
         }
@@ -145,8 +159,9 @@ impl Door {
     pub(super) fn push(&self, event: Event) -> Result<(), Error> {
         let event = match event {
             Event::TextDelta(text) if !text.is_empty() => return self.push_text(&text),
-            Event::Error(message) => {
-                drop(self.admit(0, 0)?);
+            Event::Error(mut message) => {
+                message.truncate(message.floor_char_boundary(LONGEST_ERROR));
+                drop(self.admit(0, Run::Unchanged)?);
                 self.close(Ending::Broken(Problem::new("agent_error", message)));
                 return Ok(());
             }
@@ -155,7 +170,12 @@ impl Door {
         };
         let is_delta = matches!(event, Event::TextDelta(_) | Event::ReasoningDelta(_));
         let bytes = text_bytes(&event);
-        let mut inbox = self.admit(bytes, usize::from(!is_delta))?;
+        let run = match (is_delta, bytes) {
+            (false, _) => Run::None,
+            (true, 0) => Run::Unchanged,
+            (true, _) => Run::Reasoning,
+        };
+        let mut inbox = self.admit(bytes, run)?;
         if bytes > 0 || !is_delta {
             if let Some(log) = &inbox.log {
                 log.add_event(&event);
@@ -170,17 +190,18 @@ impl Door {
         Ok(())
     }
 
-    fn admit(&self, bytes: usize, marks: usize) -> Result<MutexGuard<'_, Inbox>, Error> {
+    fn admit(&self, bytes: usize, run: Run) -> Result<MutexGuard<'_, Inbox>, Error> {
         let mut inbox = lock(&self.inbox);
         if inbox.closed {
             return Err(Error::new(ErrorKind::Ended, "the reply has ended"));
         }
+        let marks = usize::from(run == Run::None || run != Run::Unchanged && run != inbox.run);
         let too_large = |message| Err(Error::new(ErrorKind::TooLarge, message));
         let limit = self.limits.reply_bytes;
         let admitted = if inbox.text_bytes + bytes > limit {
             too_large(format!("the reply is over {limit} bytes of text, the limit in gateway.limits.replyBytes"))
         } else if inbox.marks + marks > MOST_MARKS {
-            too_large(format!("the reply has over {MOST_MARKS} events other than deltas"))
+            too_large(format!("the reply has over {MOST_MARKS} events, counting a run of deltas as one"))
         } else {
             self.memory.charge(bytes, &self.limits)
         };
@@ -191,6 +212,9 @@ impl Door {
         inbox.text_bytes += bytes;
         inbox.charged += bytes;
         inbox.marks += marks;
+        if run != Run::Unchanged {
+            inbox.run = run;
+        }
         inbox.heard_at = Some(Instant::now());
         Ok(inbox)
     }
@@ -218,6 +242,9 @@ impl Door {
     pub(crate) fn halt(&self, halt: Halt) {
         let mut inbox = lock(&self.inbox);
         inbox.closed = true;
+        if let (Halt::Cancelled, Some(log)) = (&halt, &inbox.log) {
+            log.add_cancel();
+        }
         inbox.arrivals.halt.get_or_insert(halt);
         wake(inbox);
     }

@@ -110,7 +110,7 @@ impl Reply {
         if let Some(log) = door.log()
             && let Err(error) = log.flush().await
         {
-            door.halt(Halt::Failed(error.problem()));
+            self.door().iter().for_each(|own| own.halt(Halt::Failed(error.problem())));
             return Err(error);
         }
         Ok(self.ticket())

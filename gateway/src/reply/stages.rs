@@ -82,7 +82,7 @@ pub(crate) fn start(plan: Plan) -> impl Future<Output = (Receipt, Report)> {
     let (text_taken, parcels_taken) = resume.as_ref().map_or((0, 0), |it| (it.text_taken(), it.parcels_taken()));
     let log = slot.door.log();
     let mut options = delivery_options(&settings, account.profile());
-    (options.expiry, options.seed) = (expiry, seed);
+    (options.expiry, options.seed) = (expiry, Some(seed));
     if log.is_some() {
         // What is on disk can wait out an outage; without it, the caller is better served by an early failure.
         options.retry_for = expiry;

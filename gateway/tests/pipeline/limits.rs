@@ -46,6 +46,10 @@ fn events_without_text_are_bounded_too() {
         let reply = limited("").open().await;
         let refusal = (0..200_000).find_map(|_| reply.push(Event::TextEnd).err());
         assert_eq!(refusal.unwrap().kind(), ErrorKind::TooLarge);
+
+        let reply = limited("").open().await;
+        let alternate = |_| reply.push("a").and(reply.push(Event::ReasoningDelta("b".into()))).err();
+        assert!((0..100_000).find_map(alternate).is_some());
     });
 }
 

@@ -203,3 +203,20 @@ fn a_full_disk_refuses_new_work_and_loses_none_that_was_accepted() {
         );
     });
 }
+
+#[test]
+fn a_reply_cancelled_just_before_a_crash_is_not_resumed() {
+    runtime().block_on(async {
+        let world = World::new("telegram", BLOCKS);
+        world.sim.fail_next(&[Send], Fault::Slow(Duration::from_secs(9)));
+        let first_life = async |tutur: Tutur| {
+            hand_over(world.open(&tutur, "r").await, "A.\n\nB.").await;
+            wait(1000).await;
+            tutur.ticket("r").unwrap().cancel();
+            wait(10).await;
+        };
+        world.live(first_life).await;
+        let receipt = world.live(async |tutur| outcome(&tutur, "r").await.unwrap()).await;
+        assert_eq!((receipt.status(), world.texts()), (Status::Cancelled, vec!["A.".into()]));
+    });
+}
