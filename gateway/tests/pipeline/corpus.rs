@@ -128,7 +128,9 @@ fn every_reply_arrives_whole_on_every_channel_and_path() {
     for line in std::fs::read_to_string(file).unwrap().lines() {
         let row: serde_json::Value = serde_json::from_str(line).unwrap();
         let text = row["text"].as_str().unwrap();
-        let wording = Wording::of(text);
+        // Some replies open with their reasoning, which is not to be shown.
+        let answer = text.strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
+        let wording = Wording::of(answer.map_or(text, |(_, answer)| answer));
         for (channel, path) in
             CHANNELS.iter().flat_map(|channel| settings(channel).into_iter().map(move |it| (channel, it)))
         {
