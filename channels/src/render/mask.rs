@@ -49,6 +49,8 @@ fn mask_next(out: &mut String, before: &str, rest: &str, in_url: bool) -> usize 
     let (len, hidden) = match first {
         // A model that writes two backslashes means two: a network path, a pattern, a row of a matrix.
         '\\' if rest.starts_with("\\\\") => (2, true),
+        // Nobody needs to escape these in Markdown, so they are LaTeX, even in a formula that is cut or unfinished.
+        '\\' if rest[1..].starts_with(['{', '}', ',', ';']) => (1, true),
         '\\' => (if rest[1..].starts_with(|next: char| next.is_ascii_punctuation()) { 2 } else { 1 }, false),
         '<' => autolink_len(rest).map_or((1, !before.ends_with("](")), |len| (len, false)),
         // A link reference definition would vanish.

@@ -19,6 +19,7 @@ fn latex_is_shown_as_written() {
         r"\[E = mc^2\] and $$\{x\}$$",
         r"\begin{matrix} a \\ b \end{matrix}",
         r"so far \(a +",
+        r"b = \{ z \} \, y \; x",
         "x\n\\]",
     ] {
         assert_literal(formula);
