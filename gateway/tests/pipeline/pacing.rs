@@ -112,12 +112,10 @@ fn replies_to_one_chat_do_not_interleave_unless_one_falls_silent() {
 }
 
 #[test]
-fn a_reply_that_is_backing_off_keeps_its_chat() {
+fn a_reply_that_waits_to_try_again_keeps_its_chat() {
     paused(async {
         let rig = Rig::new("telegram", BLOCKS);
-        let started = rig.sim.started();
-        rig.sim
-            .fail_with(move |call| (call.text == "A2" && started.elapsed().as_secs() < 45).then_some(Fault::Refused));
+        rig.sim.fail_nth(2, &[Send], Fault::RateLimited(Duration::from_secs(45)));
         tokio::join!(rig.send(["A1\n\nA2"]), rig.send(["B1"]));
         assert_eq!(rig.texts().concat(), "A1A2B1");
     });
