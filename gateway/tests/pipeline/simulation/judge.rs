@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 use tokio::time::Instant;
 use tutur::channels::CallKind;
-use tutur::channels::simulator::{CallOutcome, Fault, Message, Simulator};
+use tutur::channels::simulator::{Call, CallOutcome, Fault, Message, Simulator};
 use tutur::{Event, Receipt, Status};
 
 /// Input older than this is on disk, even if nobody waited for it.
@@ -93,9 +93,20 @@ impl Case<'_> {
             check(receipt.uncertain() == 0, "a piece is uncertain although the platform has keys");
         }
 
+        // A replaced preview stays, and is listed, if the bot is shut out just as it deletes it.
+        let undeletable = |message: &Message| {
+            let deletes = |call: &Call| call.kind == CallKind::Delete && call.message.as_ref() == Some(&message.id);
+            let refused = |call: &Call| matches!(call.outcome, CallOutcome::Fault(Fault::Blocked));
+            is_listed(message) && self.sim.calls().iter().any(|call| deletes(call) && refused(call))
+        };
         let counted =
             |message: &&&Message| is_listed(message) || self.story.channel == "slack" && message.attachment.is_some();
-        let mut shown: Vec<_> = own.iter().filter(counted).map(|message| self.words(&message.text)).collect();
+        let mut shown: Vec<_> = own
+            .iter()
+            .filter(counted)
+            .filter(|message| !undeletable(message))
+            .map(|message| self.words(&message.text))
+            .collect();
         if listed.len() < shown.len() {
             shown.dedup();
         }
