@@ -58,6 +58,8 @@ pub(crate) struct Inlines {
     pub(crate) open_code: Option<Range<usize>>,
     pub(crate) half_link: Option<HalfLink>,
     pub(crate) half_autolink: Option<usize>,
+    /// The first bracket whose closer may yet turn out to lie inside one of the three above.
+    doubtful_bracket: Option<usize>,
     runs: Vec<Run>,
     brackets: Vec<Bracket>,
 }
@@ -67,7 +69,7 @@ impl Inlines {
         self.spans.clear();
         self.runs.clear();
         self.brackets.clear();
-        (self.open_code, self.half_link, self.half_autolink) = (None, None, None);
+        (self.open_code, self.half_link, self.half_autolink, self.doubtful_bracket) = (None, None, None, None);
         let bytes = text.as_bytes();
         // Links do not nest: a bracket before this offset can only be an image's.
         let mut last_link = 0;
@@ -102,7 +104,7 @@ impl Inlines {
     pub(crate) fn settled(&self, text: &str) -> usize {
         let growing_run = text.trim_end_matches(['*', '_', '~', '`']).len();
         let openers = [self.open_code.clone(), self.open_emphasis().next(), self.open_brackets().next()];
-        let links = [self.half_link.as_ref().map(|link| link.opener.start), self.half_autolink];
+        let links = [self.half_link.as_ref().map(|link| link.opener.start), self.half_autolink, self.doubtful_bracket];
         let starts = openers.into_iter().flatten().map(|opener| opener.start).chain(links.into_iter().flatten());
         let doubt = starts.fold(growing_run, usize::min);
         self.spans.iter().find(|span| span.outer.end > doubt).map_or(doubt, |span| span.outer.start.min(doubt))
@@ -148,6 +150,9 @@ impl Inlines {
     fn close_bracket(&mut self, bytes: &[u8], at: usize, last_link: &mut usize) -> usize {
         let Some(Bracket { opener, runs_before }) = self.brackets.pop() else { return at + 1 };
         let image = opener.len() == 2;
+        if self.open_code.is_some() || self.half_link.is_some() || self.half_autolink.is_some() {
+            self.doubtful_bracket = Some(self.doubtful_bracket.map_or(opener.start, |first| first.min(opener.start)));
+        }
         match link::target_end(bytes, at + 1) {
             _ if !image && opener.start < *last_link => {}
             Ok(end) => {

@@ -125,3 +125,12 @@ fn input_that_never_ends_a_construct_still_flows() {
         assert!(held < 4000, "{held} bytes of {unit:?} gave no block");
     }
 }
+
+#[test]
+fn a_code_span_that_closes_late_can_still_reopen_a_link() {
+    let filler = "word ".repeat(20);
+    let text = format!("[![m](a) one `two] three {filler}four` five](/uri) six");
+    for max in 2..12 {
+        streaming(max, max).lawful(&text);
+    }
+}
