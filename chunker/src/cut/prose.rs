@@ -106,6 +106,8 @@ impl<'a> Prose<'a> {
                 && span.inner.start < at
                 && at < span.inner.end
                 && marks <= rules.limit - rules.limit / 4
+                // An address that runs over lines cannot be repeated within one.
+                && !self.text[span.closer()].contains(['\r', '\n'])
         })
     }
 

@@ -134,3 +134,8 @@ fn a_code_span_that_closes_late_can_still_reopen_a_link() {
         streaming(max, max).lawful(&text);
     }
 }
+
+#[test]
+fn an_address_over_two_lines_is_not_used_as_a_repair() {
+    streaming(10, 30).lawful(&format!("[{}end](a/b\r) on", "word ".repeat(12)));
+}
