@@ -139,3 +139,9 @@ fn a_code_span_that_closes_late_can_still_reopen_a_link() {
 fn an_address_over_two_lines_is_not_used_as_a_repair() {
     streaming(10, 30).lawful(&format!("[{}end](a/b\r) on", "word ".repeat(12)));
 }
+
+#[test]
+fn lines_of_form_feeds_after_an_empty_heading_are_cut_lawfully() {
+    let config = ChunkConfig::new(2, 2).unwrap().with_break_preference(BreakPreference::Newline);
+    Setup { config, packing: false }.lawful("a\r\x0c\n## \x0c\x0c\r\x0c\x0c\r\x0c\x0cday one");
+}

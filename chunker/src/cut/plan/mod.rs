@@ -249,7 +249,8 @@ impl Planner {
     }
 
     fn is_outside_spans(&mut self, job: &Job, step: &Step, at: usize, scratch: &mut Scratch) -> Result<bool, Wait> {
-        if at < self.searched {
+        // A paragraph that opens with a line of form feeds has its last line end before its start.
+        if at < self.searched.max(self.paragraph_start) {
             return Ok(false);
         }
         let span_end = Prose::scan(job, step, self.paragraph_start, at, scratch)?.span_end(at);
