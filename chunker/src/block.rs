@@ -6,6 +6,7 @@ use crate::{
     BreakPreference,
     cut::{Opening, rewrite},
     markdown::structure::{Kind, Leaf, Structure},
+    separator::Separator,
     utf16_len,
 };
 
@@ -53,7 +54,7 @@ impl fmt::Display for Boundary {
 #[derive(Clone)]
 pub struct Block {
     pub(crate) text: String,
-    pub(crate) separator: Box<str>,
+    pub(crate) separator: Separator,
     pub(crate) source: Range<usize>,
     pub(crate) boundary: Boundary,
     /// An earlier block came from the same text.
@@ -76,7 +77,7 @@ impl fmt::Debug for Block {
         f.debug_struct("Block")
             .field("text", &self.text)
             .field("source", &self.source)
-            .field("separator", &self.separator)
+            .field("separator", &self.separator())
             .field("boundary", &self.boundary)
             .finish_non_exhaustive()
     }
@@ -107,7 +108,7 @@ impl Block {
         Self {
             source: 0..text.len(),
             text,
-            separator: Box::default(),
+            separator: Separator::default(),
             boundary: Boundary::End,
             follows: false,
             mergeable: true,
@@ -144,7 +145,7 @@ impl Block {
 
     /// The source cut away just before this block: white space, and rules or markers that would show nothing.
     pub fn separator(&self) -> &str {
-        &self.separator
+        self.separator.as_str()
     }
 
     /// Why the block ends here.
@@ -167,7 +168,7 @@ impl Block {
     /// mergeable, or if one message could not show the numbers of both blocks' lists.
     pub fn try_merge(&mut self, next: Block, joiner: BreakPreference, max_chars: usize) -> Result<(), Block> {
         let neighbours = next.follows
-            && next.source.start == self.source.end + next.separator.len()
+            && next.source.start == self.source.end + next.separator().len()
             && next.repairs.as_ref().is_none_or(|repairs| repairs.last_text == 0);
         let merged = self.mergeable
             && next.mergeable
@@ -181,13 +182,13 @@ impl Block {
     }
 
     fn rejoin(&mut self, next: &Block, max_chars: usize) -> bool {
-        if self.repairs.is_none() && next.repairs.is_none() && !next.separator.contains('\r') {
-            return self.append(&next.separator, next, max_chars);
+        if self.repairs.is_none() && next.repairs.is_none() && !next.separator().contains('\r') {
+            return self.append(next.separator(), next, max_chars);
         }
         let plain = Repairs::default();
         let Repairs { opening, last_text, last_original, .. } = self.repairs.as_deref().unwrap_or(&plain);
         let closers = &next.repairs.as_deref().unwrap_or(&plain).closers;
-        let original = [self.original(), &next.separator, next.original()].concat();
+        let original = [self.original(), next.separator(), next.original()].concat();
         let Some(last) = rewrite(opening.as_ref(), &original[*last_original..], closers) else { return false };
         if utf16_len(&self.text[..*last_text]) + utf16_len(&last) > max_chars {
             return false;

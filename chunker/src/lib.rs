@@ -9,6 +9,7 @@ mod cut;
 mod envelope;
 mod markdown;
 mod mend;
+mod separator;
 mod text;
 
 #[cfg(feature = "actor")]
@@ -17,5 +18,6 @@ pub use block::{Block, Boundary};
 pub use chunker::{Chunker, Packer};
 pub use config::{BoundsError, BreakPreference, ChunkConfig, ChunkMode};
 pub use envelope::{Confirmation, Envelope};
+pub use markdown::formula_len;
 pub use mend::mend;
 pub use text::utf16_len;

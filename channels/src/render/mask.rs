@@ -3,8 +3,8 @@
 //! A character is hidden by swapping it for a stand-in that [`unmask`] swaps back. Backticks and line ends are never
 //! touched, so masking need not know where code is: inside code it changes nothing.
 
-use super::math::math_len;
 use std::borrow::Cow;
+use tutur_chunker::formula_len;
 
 /// What can be hidden. The stand-ins are editorial marks from U+2E00 on: punctuation too, so emphasis beside them
 /// reads the same.
@@ -40,7 +40,7 @@ pub(super) fn mask(source: &str) -> String {
 
 /// Writes the construct that `rest` starts with, and gives its length.
 fn mask_next(out: &mut String, before: &str, rest: &str, in_url: bool) -> usize {
-    if let Some(len) = math_len(before, rest) {
+    if let Some(len) = formula_len(before, rest).or_else(|| is_stray_delimiter(before, rest).then_some(2)) {
         hide_math(out, &rest[..len]);
         return len;
     }
@@ -68,6 +68,16 @@ fn mask_next(out: &mut String, before: &str, rest: &str, in_url: bool) -> usize 
     };
     rest[..len].chars().for_each(|character| push(out, character, hidden));
     len
+}
+
+/// Whether `rest` starts with one end of a formula that is cut or unfinished, rather than with an escaped bracket.
+fn is_stray_delimiter(before: &str, rest: &str) -> bool {
+    match rest.as_bytes() {
+        [b'\\', b'(' | b')', ..] => true,
+        [b'\\', b'[', ..] => rest[2..].chars().next().is_none_or(char::is_whitespace),
+        [b'\\', b']', ..] => before.chars().next_back().is_none_or(char::is_whitespace),
+        _ => false,
+    }
 }
 
 fn hide_math(out: &mut String, math: &str) {

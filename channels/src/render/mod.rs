@@ -8,7 +8,6 @@ mod inline;
 mod layout;
 mod markup;
 mod mask;
-mod math;
 mod parse;
 mod table;
 

@@ -17,6 +17,7 @@ use crate::{
     Block, ChunkMode,
     block::Repairs,
     mend,
+    separator::Separator,
     text::{Source, has_line_end},
     utf16_len,
 };
@@ -40,8 +41,8 @@ pub(crate) struct Cutter {
     first: Option<FirstLine>,
     planner: Planner,
     scratch: Scratch,
-    separator: String,
-    tail: String,
+    separator: Separator,
+    tail: Separator,
     resume_at: usize,
     /// Where the next search for a block that fits begins.
     guess: usize,
@@ -61,8 +62,8 @@ impl Cutter {
             first: None,
             planner: Planner::default(),
             scratch: Scratch::default(),
-            separator: String::new(),
-            tail: String::new(),
+            separator: Separator::with_capacity(16),
+            tail: Separator::default(),
             resume_at: 0,
             guess: usize::MAX,
         }
@@ -106,7 +107,7 @@ impl Cutter {
 
     pub(crate) fn discard(&mut self) {
         self.ends.clear();
-        self.separator.clear();
+        self.separator.take();
         self.context = Context::default();
         self.consume(self.held.len() - self.taken);
     }
@@ -117,7 +118,7 @@ impl Cutter {
     }
 
     pub(crate) fn tail(&self) -> &str {
-        &self.tail
+        self.tail.as_str()
     }
 
     #[inline]
@@ -180,8 +181,7 @@ impl Cutter {
                     }
                     Start::End => {
                         self.ends.pop_front();
-                        self.tail.clear();
-                        mem::swap(&mut self.tail, &mut self.separator);
+                        self.tail = self.separator.take();
                         self.context = Context::default();
                         continue;
                     }
@@ -245,7 +245,7 @@ impl Cutter {
 
     fn skip(&mut self, place: &Place) {
         let text = &self.held[self.taken..];
-        self.separator.push_str(&text[..place.at]);
+        self.separator.push(&text[..place.at]);
         self.context.advance(text, place, self.rules.capacity);
         self.consume(place.at);
     }
@@ -259,16 +259,13 @@ impl Cutter {
         });
         let block = Block {
             text,
-            // Copied, so that the buffer stays for the next separator.
-            separator: self.separator.as_str().into(),
+            separator: self.separator.take(),
             source: self.offset..self.offset + cut.place.at,
             boundary: cut.boundary,
             follows: self.context.follows,
             mergeable: self.rules.mode == ChunkMode::Length,
             repairs,
         };
-        self.separator.clear();
-        self.separator.reserve(16);
         self.context.advance(held, &cut.place, self.rules.capacity);
         (self.context.openers, self.context.follows) = (cut.openers, true);
         self.consume(cut.place.at);

@@ -8,6 +8,7 @@ use super::{
     opening::{Place, first_view},
     plan::{Cut, Plan, Planner},
     prose::Scratch,
+    table_head,
     walk::Job,
     write::{Repair, Written},
 };
@@ -39,7 +40,11 @@ pub(super) enum Outcome {
 
 /// The next block within `job`'s limit. `planner` holds the progress of earlier calls for the same job.
 pub(super) fn draft(job: &Job, planner: &mut Planner, scratch: &mut Scratch) -> Result<Outcome, Wait> {
-    let mut resumed = Some(planner.plan(job, scratch)?);
+    let plan = planner.plan(job, scratch)?;
+    if let Some(head) = table_head::rescue(job, &plan)? {
+        return Ok(Outcome::Draft(head));
+    }
+    let mut resumed = Some(plan);
     for repair in [Repair::Full, Repair::Light] {
         let mut room = job.rules.limit;
         for _ in 0..ATTEMPTS {

@@ -14,6 +14,7 @@ mod opening;
 mod plan;
 mod prose;
 mod resume;
+mod table_head;
 mod walk;
 mod write;
 

@@ -1,13 +1,12 @@
 //! Where a block begins: what the last cut left open, and the first line that shows something.
 
-use super::{Rules, Wait, reach_for};
+use super::{Rules, Wait, reach_for, table_head};
 use crate::{
     markdown::{
         structure::{Kind, Leaf, Line, Structure},
-        syntax::{cells, is_marker_char, pipes, run_of},
+        syntax::{is_marker_char, pipes, run_of},
     },
     text::{Extent, LineView, Source, is_grapheme_boundary},
-    utf16_len,
 };
 
 /// A place in the source, with the state of the Markdown there.
@@ -46,7 +45,7 @@ impl Context {
                 let info = &lead[run_of(lead.as_bytes(), fence.marker)..];
                 info.split_whitespace().next().unwrap_or("").clone_into(&mut self.lead);
             }
-            Leaf::Table => self.lead = table_head(lead, delimiter, capacity),
+            Leaf::Table => self.lead = table_head::repeated(lead, delimiter, capacity),
             _ => self.lead.clear(),
         }
         if place.rest == Some(Kind::Row) {
@@ -60,19 +59,6 @@ impl Context {
         (self.structure, self.rest) = (place.structure, place.rest);
         self.structure.forget_offsets();
     }
-}
-
-/// A table's first two lines, without their padding if that would crowd out the rows.
-fn table_head(header: &str, delimiter: &str, capacity: usize) -> String {
-    if utf16_len(header) + delimiter.len() <= capacity / 2 {
-        return [header.trim_end(), delimiter.trim_end()].join("\n");
-    }
-    let mut head = String::from("|");
-    head.extend(cells(header).flat_map(|cell| [cell, "|"]));
-    head.push_str("\n|");
-    let colon = |present| if present { ":" } else { "" };
-    head.extend(cells(delimiter).flat_map(|cell| [colon(cell.starts_with(':')), "-", colon(cell.ends_with(':')), "|"]));
-    head
 }
 
 /// A block's first line and its context: all that is needed to write the block from its source.

@@ -60,8 +60,7 @@ impl<'a> Prose<'a> {
         scratch: &'a mut Scratch,
     ) -> Result<Self, Wait> {
         let source = job.source.text;
-        let carries = start == job.first.line.content && job.rules.repair == Repair::Full;
-        let openers = if carries { job.context.openers.as_str() } else { "" };
+        let openers = if start == job.first.line.content { job.context.openers.as_str() } else { "" };
         let mut scan_to = |end: usize| {
             let mut text = &source[start..end];
             if !openers.is_empty() {
@@ -92,42 +91,49 @@ impl<'a> Prose<'a> {
         at.saturating_sub(self.carried) + self.start
     }
 
-    /// The end of the outermost span that holds `at`.
+    /// The end of the outermost span that holds `at`, or else of the formula that does.
     pub(super) fn span_end(&self, at: usize) -> Option<usize> {
-        self.inlines.around(self.local(at)).next().map(|span| self.in_source(span.outer.end))
+        let at = self.local(at);
+        let spans = self.inlines.around(at).map(|span| &span.outer);
+        let formulas = self.inlines.formulas.iter().filter(|formula| formula.start < at && at < formula.end);
+        spans.chain(formulas).next().map(|range| self.in_source(range.end))
     }
 
     /// The spans that a cut at `at` closes and reopens, outermost first.
     fn repairable(&self, at: usize) -> impl DoubleEndedIterator<Item = &Span> {
-        let (at, rules) = (self.local(at), self.job.rules);
-        self.inlines.around(at).filter(move |span| {
-            let marks = span.outer.len() - span.inner.len();
-            rules.repair == Repair::Full
-                && span.inner.start < at
-                && at < span.inner.end
-                && marks <= rules.limit - rules.limit / 4
-                // An address that runs over lines cannot be repeated within one.
-                && !self.text[span.closer()].contains(['\r', '\n'])
-        })
+        let at = self.local(at);
+        self.inlines
+            .around(at)
+            .filter(move |span| span.inner.start < at && at < span.inner.end && self.can_repeat(span))
+    }
+
+    /// Those of them that this block closes. One with no room for repairs still hands its spans on to the next.
+    fn closed(&self, at: usize) -> impl DoubleEndedIterator<Item = &Span> {
+        self.repairable(at).filter(|_| self.job.rules.repair == Repair::Full)
+    }
+
+    /// Whether the marks of `span` leave room for text. An address that runs over lines cannot be repeated within one.
+    fn can_repeat(&self, span: &Span) -> bool {
+        let (marks, limit) = (span.outer.len() - span.inner.len(), self.job.rules.limit);
+        marks <= limit - limit / 4 && !self.text[span.closer()].contains(['\r', '\n'])
     }
 
     /// What ends the block, and what starts the next, at a cut at `at`.
     pub(super) fn closers_and_openers(&self, at: usize) -> (String, String) {
         // A space keeps a backtick in the code from joining the marker.
         let pad = |span: &Span| if self.text[span.opener()].starts_with("``") { " " } else { "" };
-        let closers = self.repairable(at).rev().flat_map(|span| [pad(span), &self.text[span.closer()]]);
+        let closers = self.closed(at).rev().flat_map(|span| [pad(span), &self.text[span.closer()]]);
         let openers = self.repairable(at).flat_map(|span| [&self.text[span.opener()], pad(span)]);
         (closers.collect(), openers.collect())
     }
 
-    fn stays_whole(&self, span: &Span, whole: usize) -> bool {
-        let text = &self.text[span.outer.clone()];
-        span.outer.start >= self.carried
-            && (text.len() <= whole || (text.len() / 3 <= whole && written_len(text) <= whole))
+    fn stays_whole(&self, range: &Range<usize>, whole: usize) -> bool {
+        let text = &self.text[range.clone()];
+        range.start >= self.carried && (text.len() <= whole || (text.len() / 3 <= whole && written_len(text) <= whole))
     }
 
-    /// The stretches of the source that no cut may fall strictly inside: spans up to `whole` in size, and the marks of
-    /// the others.
+    /// The stretches of the source that no cut may fall strictly inside: spans and formulas up to `whole` in size, and
+    /// the marks of the other spans.
     fn barred(&self, up_to: usize, whole: usize) -> Vec<Range<usize>> {
         let mut barred: Vec<Range<usize>> = Vec::new();
         let mut covered = 0;
@@ -136,14 +142,24 @@ impl<'a> Prose<'a> {
             if outer.start < covered {
                 continue;
             }
-            if inner.is_empty() || self.stays_whole(span, whole) {
+            if inner.is_empty() || self.stays_whole(outer, whole) {
                 covered = outer.end;
                 barred.push(outer.clone());
+            } else if !self.can_repeat(span) {
+                // A link that cannot be saved is best parted from its address, which then shows bare.
+                let label = outer.start..inner.end + "](".len();
+                let fits = self.stays_whole(outer, self.job.rules.capacity);
+                if self.text[inner.end..].starts_with("](") && (fits || self.stays_whole(&label, whole)) {
+                    barred.push(if fits { outer.clone() } else { label });
+                } else {
+                    barred.push(outer.start..self.text.ceil_char_boundary(inner.start + 1));
+                }
             } else {
                 barred.push(outer.start..self.text.ceil_char_boundary(inner.start + 1));
                 barred.push(self.text.floor_char_boundary(inner.end - 1)..outer.end);
             }
         }
+        barred.extend(self.inlines.formulas.iter().filter(|formula| self.stays_whole(formula, whole)).cloned());
         barred.iter_mut().for_each(|range| *range = self.in_source(range.start)..self.in_source(range.end));
         barred.sort_unstable_by_key(|range| range.start);
         barred
@@ -186,12 +202,15 @@ impl<'a> Prose<'a> {
     }
 
     fn closers_len(&self, at: usize, whole: usize) -> usize {
-        let cut = self.repairable(at).take_while(|span| !self.stays_whole(span, whole));
+        let cut = self.closed(at).take_while(|span| !self.stays_whole(&span.outer, whole));
         cut.map(|span| span.closer().len()).sum()
     }
 
     fn leave_room_for_closers(&self, up_to: usize, whole: usize) -> usize {
-        let closers = self.closers_len(up_to, whole);
+        // A closer that runs over the limit has to fit as well, after any earlier cut in its span.
+        let label_ends =
+            self.inlines.around(self.local(up_to)).map(|span| self.in_source(span.inner.end.saturating_sub(1)));
+        let closers = self.closers_len(label_ends.fold(up_to, usize::min), whole);
         let before = &self.job.source.text[self.start..up_to];
         if closers == 0 { up_to } else { self.start + prefix_within(before, utf16_len(before).saturating_sub(closers)) }
     }

@@ -1,11 +1,8 @@
-//! Emphasis, code spans and links within one paragraph, heading or table row.
+//! Emphasis, code spans, links and formulas within one paragraph, heading or table row.
 
 use std::ops::Range;
 
-use super::{
-    link::{self, NoLink},
-    syntax::run_of,
-};
+use super::{NoMatch, formula, link, syntax::run_of};
 use crate::text::is_unspaced;
 
 /// A complete piece of inline markup.
@@ -54,6 +51,10 @@ pub(crate) struct HalfLink {
 pub(crate) struct Inlines {
     /// By start, so an outer span comes before those within it.
     pub(crate) spans: Vec<Span>,
+    /// In order. They are no spans: Markdown reads on through them, and a cut one is not repaired.
+    pub(crate) formulas: Vec<Range<usize>>,
+    /// Where the first formula that may yet be closed starts.
+    half_formula: Option<usize>,
     /// The first run of backticks that nothing closes.
     pub(crate) open_code: Option<Range<usize>>,
     pub(crate) half_link: Option<HalfLink>,
@@ -67,6 +68,8 @@ pub(crate) struct Inlines {
 impl Inlines {
     pub(crate) fn scan(&mut self, text: &str) {
         self.spans.clear();
+        self.formulas.clear();
+        self.half_formula = None;
         self.runs.clear();
         self.brackets.clear();
         (self.open_code, self.half_link, self.half_autolink, self.doubtful_bracket) = (None, None, None, None);
@@ -76,7 +79,10 @@ impl Inlines {
         let mut at = 0;
         while let Some(&byte) = bytes.get(at) {
             at = match byte {
-                b'\\' if bytes.get(at + 1).is_some_and(u8::is_ascii_punctuation) => at + 2,
+                b'\\' | b'$' => {
+                    self.formula(text, at);
+                    at + 1 + usize::from(byte == b'\\' && bytes.get(at + 1).is_some_and(u8::is_ascii_punctuation))
+                }
                 b'`' => self.code_span(bytes, at),
                 b'*' | b'_' | b'~' => self.delimiter_run(text, at),
                 b'<' => self.autolink(bytes, at),
@@ -104,8 +110,9 @@ impl Inlines {
     pub(crate) fn settled(&self, text: &str) -> usize {
         let growing_run = text.trim_end_matches(['*', '_', '~', '`']).len();
         let openers = [self.open_code.clone(), self.open_emphasis().next(), self.open_brackets().next()];
-        let links = [self.half_link.as_ref().map(|link| link.opener.start), self.half_autolink, self.doubtful_bracket];
-        let starts = openers.into_iter().flatten().map(|opener| opener.start).chain(links.into_iter().flatten());
+        let half_link = self.half_link.as_ref().map(|link| link.opener.start);
+        let others = [half_link, self.half_autolink, self.doubtful_bracket, self.half_formula];
+        let starts = openers.into_iter().flatten().map(|opener| opener.start).chain(others.into_iter().flatten());
         let doubt = starts.fold(growing_run, usize::min);
         self.spans.iter().find(|span| span.outer.end > doubt).map_or(doubt, |span| span.outer.start.min(doubt))
     }
@@ -113,6 +120,18 @@ impl Inlines {
     /// The spans that a cut at `at` would fall inside, outermost first.
     pub(crate) fn around(&self, at: usize) -> impl DoubleEndedIterator<Item = &Span> {
         self.spans.iter().filter(move |span| span.outer.start < at && at < span.outer.end)
+    }
+
+    fn formula(&mut self, text: &str, start: usize) {
+        if self.formulas.last().is_some_and(|last| start < last.end) {
+            return;
+        }
+        let end = formula::measure(&text[..start], &text[start..]).map(|length| start + length);
+        self.formulas.extend(end.map(|end| start..end));
+        // A letter after the closer can still undo it.
+        if end == Err(NoMatch::NotYet) || end == Ok(text.len()) {
+            self.half_formula.get_or_insert(start);
+        }
     }
 
     fn code_span(&mut self, bytes: &[u8], start: usize) -> usize {
@@ -136,8 +155,8 @@ impl Inlines {
                 self.spans.push(Span { outer: start..end, inner: start..start });
                 return end;
             }
-            Err(NoLink::NotYet) => self.half_autolink = self.half_autolink.or(Some(start)),
-            Err(NoLink::Never) => {}
+            Err(NoMatch::NotYet) => self.half_autolink = self.half_autolink.or(Some(start)),
+            Err(NoMatch::Never) => {}
         }
         start + 1
     }
@@ -164,7 +183,7 @@ impl Inlines {
                 }
                 return end;
             }
-            Err(NoLink::NotYet) if self.half_link.as_ref().is_none_or(|link| opener.start < link.opener.start) => {
+            Err(NoMatch::NotYet) if self.half_link.as_ref().is_none_or(|link| opener.start < link.opener.start) => {
                 self.half_link = Some(HalfLink { opener, label_end: at });
             }
             Err(_) => {}

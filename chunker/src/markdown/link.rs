@@ -1,18 +1,12 @@
 //! The part of a link that holds its address.
 
+use super::NoMatch;
+
 /// Parentheses nested deeper than this end an address, which bounds the work per `](`.
 const MAX_PARENTHESES: usize = 32;
 
-/// Why some text is not a link.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum NoLink {
-    Never,
-    /// The text ran out first.
-    NotYet,
-}
-
-fn byte_at(text: &[u8], at: usize) -> Result<u8, NoLink> {
-    text.get(at).copied().ok_or(NoLink::NotYet)
+fn byte_at(text: &[u8], at: usize) -> Result<u8, NoMatch> {
+    text.get(at).copied().ok_or(NoMatch::NotYet)
 }
 
 fn skip_space(text: &[u8], at: usize) -> usize {
@@ -20,18 +14,18 @@ fn skip_space(text: &[u8], at: usize) -> usize {
 }
 
 /// The offset just past the first unescaped `closer`, if no byte of `barred` comes before it.
-fn close(text: &[u8], mut at: usize, closer: u8, barred: &[u8]) -> Result<usize, NoLink> {
+fn close(text: &[u8], mut at: usize, closer: u8, barred: &[u8]) -> Result<usize, NoMatch> {
     loop {
         match byte_at(text, at)? {
             byte if byte == closer => return Ok(at + 1),
-            byte if barred.contains(&byte) => return Err(NoLink::Never),
+            byte if barred.contains(&byte) => return Err(NoMatch::Never),
             b'\\' => at += 2,
             _ => at += 1,
         }
     }
 }
 
-fn bare_address_end(text: &[u8], mut at: usize) -> Result<usize, NoLink> {
+fn bare_address_end(text: &[u8], mut at: usize) -> Result<usize, NoMatch> {
     let mut depth = 0;
     loop {
         match byte_at(text, at)? {
@@ -39,7 +33,7 @@ fn bare_address_end(text: &[u8], mut at: usize) -> Result<usize, NoLink> {
             b'(' if depth < MAX_PARENTHESES => depth += 1,
             b')' if depth > 0 => depth -= 1,
             b')' | ..=b' ' if depth == 0 => return Ok(at),
-            b'(' | ..=b' ' => return Err(NoLink::Never),
+            b'(' | ..=b' ' => return Err(NoMatch::Never),
             _ => {}
         }
         at += 1;
@@ -47,9 +41,9 @@ fn bare_address_end(text: &[u8], mut at: usize) -> Result<usize, NoLink> {
 }
 
 /// The end of the `(address "title")` that starts at `at`.
-pub(super) fn target_end(text: &[u8], at: usize) -> Result<usize, NoLink> {
+pub(super) fn target_end(text: &[u8], at: usize) -> Result<usize, NoMatch> {
     if byte_at(text, at)? != b'(' {
-        return Err(NoLink::Never);
+        return Err(NoMatch::Never);
     }
     let address = skip_space(text, at + 1);
     let address_end = match byte_at(text, address)? {
@@ -63,20 +57,20 @@ pub(super) fn target_end(text: &[u8], at: usize) -> Result<usize, NoLink> {
         _ => title,
     };
     let end = skip_space(text, title_end);
-    if byte_at(text, end)? == b')' { Ok(end + 1) } else { Err(NoLink::Never) }
+    if byte_at(text, end)? == b')' { Ok(end + 1) } else { Err(NoMatch::Never) }
 }
 
 /// The end of the `<scheme:address>` or `<name@host>` that starts at `at`.
-pub(super) fn autolink_end(text: &[u8], at: usize) -> Result<usize, NoLink> {
+pub(super) fn autolink_end(text: &[u8], at: usize) -> Result<usize, NoMatch> {
     let name = text[at + 1..].iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+.-_".contains(byte)).count();
     let mut end = at + 1 + name;
     if !matches!((byte_at(text, end)?, name), (b':', 2..=32) | (b'@', 1..)) {
-        return Err(NoLink::Never);
+        return Err(NoMatch::Never);
     }
     loop {
         match byte_at(text, end)? {
             b'>' => return Ok(end + 1),
-            b'<' | ..=b' ' => return Err(NoLink::Never),
+            b'<' | ..=b' ' => return Err(NoMatch::Never),
             _ => end += 1,
         }
     }

@@ -3,7 +3,18 @@
 //! A general parser wants the whole document and allocates a tree. These scanners go a line at a time, keep their
 //! state in a small `Copy` value, and can say which of their answers later text may still change.
 
+mod formula;
 pub(crate) mod inline;
 mod link;
 pub(crate) mod structure;
 pub(crate) mod syntax;
+
+pub use formula::formula_len;
+
+/// Why some text is not the link or formula that it starts like.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum NoMatch {
+    Never,
+    /// The text ran out first.
+    NotYet,
+}

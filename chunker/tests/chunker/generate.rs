@@ -8,18 +8,20 @@ use tutur_chunker::{BreakPreference, ChunkConfig, ChunkMode};
 use crate::laws::Setup;
 
 pub(crate) const URL: &str = "https://a.example/b?c=1.5";
+pub(crate) const FORMULAS: [&str; 2] = ["$n! + 1$", "\\( a + b \\)"];
 pub(crate) const NUMBER: &str = "3.14159";
 #[rustfmt::skip]
 const WORDS: &[&str] = &[
     "the", "ferry", "leaves", "at", "noon.", "Really?", "e.g.", "Dr.", "it's", "(maybe)", "snake_case", "a&b", URL, NUMBER,
     "雨が降る。傘を持つ。", "天气很好，我们走吧", "ภาษาไทยไม่มีช่องว่าง", "مرحبا", "שָׁלוֹם", "Привет.", "e\u{301}te\u{301}",
-    "👨‍👩‍👧‍👦", "🇮🇩🇯🇵", "👍🏽", "한국어", "नमस्ते",
+    "👨‍👩‍👧‍👦", "🇮🇩🇯🇵", "👍🏽", "한국어", "नमस्ते", FORMULAS[0], FORMULAS[1],
 ];
 #[rustfmt::skip]
 const SCRAPS: &[&str] = &[
     "\n", "\n", "\n\n", "\r\n", "\r", " ", " ", "  ", "    ", "\t", "> ", ">", "- ", "* ", "1. ", "7) ", "# ", "```", "~~~", "`",
     "``", "*", "**", "_", "~~", "[", "](", ")", "![", "<a:", "|", "| a | b |\n|-|-|\n", "---", "===", "\\", "word", "x", "End. ",
-    "。", "猫", "😀", "\u{301}", "\u{200d}", "\u{a0}", "\u{3000}", "12", "http://a.b/c",
+    "。", "猫", "😀", "\u{301}", "\u{200d}", "\u{a0}", "\u{3000}", "12", "http://a.b/c", "$", "$$", "\\(", "\\)", "\\[",
+    "\\]", "\\begin{a}", "\\end{a}", "|a       |b     |\n|--------|------|\n",
 ];
 
 /// `PROPTEST_CASES` runs more.

@@ -6,7 +6,7 @@ use tutur_chunker::{ChunkMode, Packer, mend, utf16_len};
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::{
-    generate::{NUMBER, URL, any_setup, any_text, document, seeded, setup},
+    generate::{FORMULAS, NUMBER, URL, any_setup, any_text, document, seeded, setup},
     laws::{Cutting, Setup},
     reading::{assert_reads_the_same, glyphs, has_style, parse},
 };
@@ -72,6 +72,16 @@ proptest! {
             if utf16_len(unit) + repairs <= setup.config.max_chars() {
                 prop_assert!(!cuts(&cutting).any(|cut| start < cut && cut < start + unit.len()), "{unit:?} in {:?}", cutting.texts());
             }
+        }
+    }
+
+    #[test]
+    fn no_cut_falls_in_a_formula_that_fits(text in document(), setup in setup(ROOMY)) {
+        let cutting = setup.whole(&text);
+        let code: Vec<_> = parse(&text).into_offset_iter().filter(|(event, _)| matches!(event, Event::Code(_))).collect();
+        for (start, formula) in FORMULAS.iter().flat_map(|formula| text.match_indices(formula)) {
+            let is_cut = cuts(&cutting).any(|cut| start < cut && cut < start + formula.len());
+            prop_assert!(!is_cut || code.iter().any(|(_, range)| range.contains(&start)), "{:?}", cutting.texts());
         }
     }
 

@@ -36,6 +36,7 @@ fn a_block_appears_as_soon_as_its_boundary_is_certain() {
         (BreakPreference::Paragraph, "one two three four five six seven eight n"),
         (BreakPreference::Newline, "The first line\nT"),
         (BreakPreference::Sentence, "Dr. Rahma is in. S"),
+        (BreakPreference::Sentence, "The fare is $5 now. S"),
     ] {
         let text = format!("{enough}and a good deal more text that follows it");
         assert_eq!(needed(config.with_break_preference(preference), &text), enough);

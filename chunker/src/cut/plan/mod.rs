@@ -99,11 +99,13 @@ impl Planner {
                 Err(wait) => return Err(wait),
             }
         }
-        let Some(last) = self.last else {
-            return Ok(Plan::Skip(Place { at: self.walk.at, structure: self.walk.structure, rest: None }));
-        };
+        let Some(last) = self.last else { return Ok(self.skip_all()) };
         let rule = self.hidden.filter(|rule| rule.at > last.at && rule.size <= job.rules.limit);
         Ok(self.cut_at(job, Spot { boundary: Boundary::End, ..rule.unwrap_or(last) }))
+    }
+
+    fn skip_all(&self) -> Plan {
+        Plan::Skip(Place { at: self.walk.at, structure: self.walk.structure, rest: None })
     }
 
     /// Spares reading the first bytes of a line while only a blank line or a full block can bring a cut.
@@ -140,11 +142,23 @@ impl Planner {
         if matches!(step.line.kind, Kind::Blank | Kind::Rule) {
             self.parted = true;
             // Only the next line tells whether a blank line ends indented code.
-            if !step.line.continues {
-                return self.note(job, Boundary::Paragraph).map(|spot| self.cut_at(job, spot));
+            if !step.line.continues
+                && let Some(spot) = self.note(job, Boundary::Paragraph)
+            {
+                return Some(self.cut_at(job, spot));
             }
         }
-        None
+        let unseen = self.walk.size.saturating_sub(self.last.map_or(0, |last| last.size));
+        (unseen > job.rules.line_reach()).then(|| self.leave_hidden_lines(job, step))
+    }
+
+    /// Ends the block before lines that show nothing, are too many for any other to join it, and may never end.
+    #[cold]
+    fn leave_hidden_lines(&self, job: &Job, step: &Step) -> Plan {
+        let Some(last) = self.last else { return self.skip_all() };
+        let boundary = if step.line.continues { Boundary::CodeLine } else { Boundary::Paragraph };
+        let heads_more = matches!(last.kind, Kind::Heading(_) | Kind::Underline | Kind::FenceOpen);
+        self.cut_at(job, self.latest().filter(|_| heads_more).unwrap_or(Spot { boundary, ..last }))
     }
 
     /// Records the end of the last line as a `boundary`, and returns it if the block ends there.

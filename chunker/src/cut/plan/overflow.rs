@@ -111,7 +111,8 @@ impl Planner {
         // A packer would rather have a lower boundary than a block under half full.
         let floors = [rules.min, if rules.eager.is_some() { 0 } else { rules.limit / 2 }, 0];
         let markers = 2 * step.after.containers().iter().filter(|container| container.is_quote()).count();
-        for whole in [rules.capacity.saturating_sub(markers), 0] {
+        // A span that only just fits may have to be cut after all, which is no reason to cut the small ones within it.
+        for whole in [rules.capacity.saturating_sub(markers), rules.limit / 2, 0] {
             let (choices, hard) = prose.choices(step, up_to, whole);
             for floor in floors {
                 let spot =
