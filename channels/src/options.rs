@@ -28,7 +28,7 @@ pub enum OnUncertain {
 }
 
 /// How a [`Courier`](crate::Courier) delivers. Start from [`DeliveryOptions::new`] and set what differs.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct DeliveryOptions {
     /// Renders each piece and decides whether it fits.

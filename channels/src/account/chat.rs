@@ -23,11 +23,13 @@ pub(crate) struct Seat {
 pub(crate) enum Class {
     Urgent(CallKind),
     Deferrable(CallKind),
+    /// Typing, or the same draft again, from a reply that has nothing to send.
+    Idle(CallKind),
 }
 
 impl Class {
     pub(crate) fn kind(self) -> CallKind {
-        let (Self::Urgent(kind) | Self::Deferrable(kind)) = self;
+        let (Self::Urgent(kind) | Self::Deferrable(kind) | Self::Idle(kind)) = self;
         kind
     }
 
@@ -35,8 +37,12 @@ impl Class {
         matches!(self, Self::Urgent(_))
     }
 
+    fn is_idle(self) -> bool {
+        matches!(self, Self::Idle(_))
+    }
+
     fn takes_floor(self) -> bool {
-        matches!(self.kind(), CallKind::Send | CallKind::Draft | CallKind::StreamStart)
+        !self.is_idle() && matches!(self.kind(), CallKind::Send | CallKind::Draft | CallKind::StreamStart)
     }
 }
 
@@ -99,10 +105,10 @@ impl<T> Chat<T> {
         }
         let Waiter { seat, class, .. } = waiter;
         let at = self.meters.ready_at(class.kind(), class.is_urgent(), now)?.max(waiter.not_before);
-        let needs_floor = class.takes_floor() || *class == Class::Deferrable(CallKind::Typing);
+        let needs_floor = class.takes_floor() || class.is_idle() || *class == Class::Deferrable(CallKind::Typing);
         match self.floors.get(&seat.thread) {
             Some(floor) if needs_floor && floor.seat != seat.id => {
-                let has_more = self.waiters.get(&floor.seat).is_some_and(|it| it.class.kind() != CallKind::Typing);
+                let has_more = self.waiters.get(&floor.seat).is_some_and(|it| !it.class.is_idle());
                 (!has_more).then(|| at.max(floor.active_at + FLOOR_TIMEOUT))
             }
             _ => Some(at),
@@ -122,12 +128,12 @@ impl<T> Chat<T> {
         Some(waiter)
     }
 
-    pub(super) fn end(&mut self, seat: &Seat, kind: CallKind, called: bool, now: Instant) {
+    pub(super) fn end(&mut self, seat: &Seat, class: Class, called: bool, now: Instant) {
         self.busy = false;
-        self.meters.end(kind, called, now);
+        self.meters.end(class.kind(), called, now);
         if let Some(floor) = self.floors.get_mut(&seat.thread)
             && floor.seat == seat.id
-            && kind != CallKind::Typing
+            && !class.is_idle()
         {
             floor.active_at = now;
         }

@@ -7,7 +7,7 @@ mod schedule;
 pub(crate) use chat::{Class, Seat};
 pub(crate) use schedule::Usage;
 
-use crate::{Address, Budget, CallKind, Channel, Profile};
+use crate::{Address, Budget, Channel, Profile};
 use actix::{Actor, Addr, ArbiterHandle, AsyncContext, Context, Handler, Message, SpawnHandle};
 use schedule::Schedule;
 use std::sync::Arc;
@@ -136,19 +136,19 @@ impl Drop for Booking {
 pub(crate) struct Turn {
     actor: Addr<AccountActor>,
     seat: Seat,
-    kind: CallKind,
+    class: Class,
     pub(crate) usage: Usage,
 }
 
 impl Drop for Turn {
     fn drop(&mut self) {
-        self.actor.do_send(Command::Return(self.seat.clone(), self.kind, self.usage));
+        self.actor.do_send(Command::Return(self.seat.clone(), self.class, self.usage));
     }
 }
 
 enum Command {
     Request(Seat, Class, Instant, oneshot::Sender<Turn>),
-    Return(Seat, CallKind, Usage),
+    Return(Seat, Class, Usage),
     Reclaim(Seat),
     Leave(Seat),
     Budgets(Vec<Budget>),
@@ -172,9 +172,9 @@ impl AccountActor {
     fn grant_turns(&mut self, ctx: &mut Context<Self>) {
         let now = Instant::now().into_std();
         while let Some(waiter) = self.schedule.poll_turn(now) {
-            let (seat, kind) = (waiter.seat, waiter.class.kind());
+            let (seat, class) = (waiter.seat, waiter.class);
             // A turn that nobody takes is dropped, and so comes back unused.
-            let _ = waiter.token.send(Turn { actor: ctx.address(), seat, kind, usage: Usage::default() });
+            let _ = waiter.token.send(Turn { actor: ctx.address(), seat, class, usage: Usage::default() });
         }
         let Some(deadline) = self.schedule.deadline(now) else { return };
         if self.timer.is_some_and(|(armed, _)| armed <= deadline) {
@@ -200,7 +200,7 @@ impl Handler<Command> for AccountActor {
             Command::Request(seat, class, not_before, grant) => {
                 self.schedule.handle_request(seat, class, not_before.into_std(), grant, now);
             }
-            Command::Return(seat, kind, usage) => self.schedule.handle_return(&seat, kind, usage, now),
+            Command::Return(seat, class, usage) => self.schedule.handle_return(&seat, class, usage, now),
             Command::Reclaim(seat) => self.schedule.handle_reclaim(&seat, now),
             Command::Leave(seat) => self.schedule.handle_leave(&seat, now),
             Command::Budgets(budgets) => self.schedule.handle_budgets(budgets, now),

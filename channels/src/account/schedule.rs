@@ -5,7 +5,7 @@
 
 use super::chat::{Chat, Class, Seat, Waiter};
 use super::meter::Meters;
-use crate::{Budget, CallKind, Scope};
+use crate::{Budget, Scope};
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -71,11 +71,11 @@ impl<T> Schedule<T> {
         self.review(&seat.chat, now);
     }
 
-    pub(super) fn handle_return(&mut self, seat: &Seat, kind: CallKind, usage: Usage, now: Instant) {
-        self.meters.end(kind, usage.called, now);
+    pub(super) fn handle_return(&mut self, seat: &Seat, class: Class, usage: Usage, now: Instant) {
+        self.meters.end(class.kind(), usage.called, now);
         self.meters.block(now + usage.account_wait);
         if let Some(chat) = self.chats.get_mut(&seat.chat) {
-            chat.end(seat, kind, usage.called, now);
+            chat.end(seat, class, usage.called, now);
             chat.meters.block(now + usage.chat_wait);
         }
         self.review(&seat.chat, now);

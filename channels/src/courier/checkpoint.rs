@@ -17,6 +17,9 @@ pub struct Checkpoint {
     /// The source range of the last block taken, which `queue` holds the rest of.
     pub(super) source: Range<usize>,
     pub(super) parcels: usize,
+    /// How far the last note or caption has been taken into `queue`, while some of it has not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) parcel_text: Option<usize>,
     pub(super) queue: VecDeque<Piece>,
     pub(super) page: Option<Page>,
     pub(super) retired: Vec<Retired>,
@@ -35,8 +38,7 @@ impl Checkpoint {
 
     /// How many notes and attachments are delivered, or held here.
     pub fn parcels_taken(&self) -> usize {
-        // An attachment's bytes are not kept here, so it has to come again.
-        self.parcels.saturating_sub(self.awaits_attachment().into())
+        self.parcels.saturating_sub(self.awaits_parcel().into())
     }
 
     /// How many pieces the platform has confirmed.
@@ -52,6 +54,11 @@ impl Checkpoint {
     /// Whether an attempt at the first piece has gone unanswered.
     pub(super) fn was_in_doubt(&self) -> bool {
         self.queue.front().is_some_and(|piece| piece.unanswered_since.is_some() || piece.counted)
+    }
+
+    /// An attachment's bytes and the rest of a long note are not kept here, so their parcel has to come again.
+    pub(super) fn awaits_parcel(&self) -> bool {
+        self.awaits_attachment() || self.parcel_text.is_some()
     }
 
     pub(super) fn awaits_attachment(&self) -> bool {

@@ -111,18 +111,23 @@ impl Lane {
             Job::Block(block) => self.deliver_block(&block).await?,
             Job::Discarded(source) => self.confirm(source, None),
             Job::Note(markdown) => {
-                self.make_way().await?;
-                self.state.parcels += 1;
-                self.enqueue_text(&markdown);
-                self.send_queue(None).await?;
-            }
-            Job::Media(media) => {
-                if !self.state.awaits_attachment() {
+                if !self.state.awaits_parcel() {
                     self.make_way().await?;
                     self.state.parcels += 1;
-                    self.enqueue_attachment(media.caption().unwrap_or_default());
+                }
+                self.send_parcel_text(&markdown).await?;
+            }
+            Job::Media(media) => {
+                let caption = media.caption().unwrap_or_default();
+                if !self.state.awaits_parcel() {
+                    self.make_way().await?;
+                    self.state.parcels += 1;
+                    self.enqueue_attachment(caption);
                 }
                 self.send_queue(Some(media.source())).await?;
+                if self.state.parcel_text.is_some() {
+                    self.send_parcel_text(caption).await?;
+                }
                 self.replacing = false;
             }
             Job::Replace => {
@@ -160,7 +165,8 @@ impl Lane {
             mailbox.changed.notified().await;
             return Ok(());
         };
-        let mut turn = self.seat.request(Class::Deferrable(kind), not_before);
+        let class = self.chore_class(kind);
+        let mut turn = self.seat.request(class, not_before);
         loop {
             let granted = tokio::select! {
                 biased;
@@ -172,7 +178,7 @@ impl Lane {
                 CallKind::Typing => self.next_chore().is_none_or(|(next, _)| next != kind),
                 _ => self.next_frame_call().is_none_or(|(next, at)| next != kind || at < not_before),
             };
-            if outdated || !mailbox.jobs.borrow().is_empty() {
+            if outdated || self.chore_class(kind) != class || !mailbox.jobs.borrow().is_empty() {
                 return Ok(());
             }
             match granted {
@@ -181,6 +187,11 @@ impl Lane {
                 None => {}
             }
         }
+    }
+
+    /// A reply keeps its chat for as long as a frame waits, even behind typing or a rate limit.
+    fn chore_class(&self, kind: CallKind) -> Class {
+        if self.has_frame() { Class::Deferrable(kind) } else { Class::Idle(kind) }
     }
 
     fn next_chore(&self) -> Option<(CallKind, Instant)> {

@@ -47,6 +47,10 @@ impl Live {
 }
 
 impl Lane {
+    pub(super) fn has_frame(&self) -> bool {
+        !self.live.suspended && self.mailbox.frame.borrow().is_some()
+    }
+
     /// The call that would show the waiting frame or keep a draft alive, and its earliest time.
     pub(super) fn next_frame_call(&self) -> Option<(CallKind, Instant)> {
         let Live { native, next_frame, streamed, draft, suspended, .. } = &self.live;

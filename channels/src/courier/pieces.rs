@@ -40,11 +40,32 @@ impl Lane {
         let limit = fitter.limit().min(self.account.profile().caption_limit);
         let mut cut = (caption.to_owned(), fitter.render(caption));
         if limit == 0 || !fitter.with_limit(limit).fits(caption) {
-            self.enqueue_text(caption);
+            self.state.parcel_text = self.state.parcel_text.or((!caption.is_empty()).then_some(0));
             cut = Default::default();
         }
         let piece = self.piece(Role::Attachment, cut);
         self.state.queue.push_front(piece);
+    }
+
+    /// Sends a note or caption. It is queued a message at a time, since the whole queue is stored before every send.
+    pub(super) async fn send_parcel_text(&mut self, markdown: &str) -> Result<(), Halt> {
+        let fitter = self.options.fitter.clone();
+        let taken = self.state.parcel_text.take().unwrap_or(0);
+        if taken == 0 && fitter.fits(markdown) {
+            self.enqueue_text(markdown);
+        } else {
+            let mut packer = fitter.packer();
+            packer.resume_at(taken);
+            packer.push(markdown);
+            packer.flush();
+            while let Some(block) = packer.poll_fitting(|candidate| fitter.fits(candidate)) {
+                self.state.parcel_text = Some(block.source().end);
+                self.enqueue_text(block.text());
+                self.send_queue(None).await?;
+            }
+            self.state.parcel_text = None;
+        }
+        self.send_queue(None).await.map(drop)
     }
 
     /// Empties the queue, and tells whether all of it was confirmed.

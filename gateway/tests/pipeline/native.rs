@@ -40,6 +40,21 @@ fn a_draft_is_kept_alive_through_a_long_pause_and_kept_on_cancel() {
 }
 
 #[test]
+fn a_draft_that_is_only_kept_alive_lets_another_reply_in() {
+    paused(async {
+        let rig = Rig::new("telegram", NATIVE);
+        let stalled = rig.open().await;
+        type_slowly(&stalled, ["One"], 2000).await;
+        rig.send(["Other"]).await;
+        assert_eq!(rig.times(Send), [rig.times(Draft)[0] + 30_000]);
+        wait(60_000).await;
+        assert_eq!(rig.sim.draft(rig.chat).unwrap().text, "One");
+        stalled.finish().await;
+        assert_eq!(rig.texts(), ["Other", "One"]);
+    });
+}
+
+#[test]
 fn where_native_streaming_is_refused_edits_take_over() {
     for channel in ["telegram", "slack"] {
         paused(async {

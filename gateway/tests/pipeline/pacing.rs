@@ -122,6 +122,31 @@ fn a_reply_that_waits_to_try_again_keeps_its_chat() {
 }
 
 #[test]
+fn a_preview_that_waits_out_a_429_keeps_its_chat() {
+    // Timed so that typing is due before the frame that waits.
+    for (limited, pause) in [(Edit, 5500), (Typing, 10_000)] {
+        paused(async {
+            let rig = Rig::new("telegram", "textChunkLimit: 12");
+            let first = async {
+                let reply = rig.open().await;
+                type_slowly(&reply, ["One"], 3000).await;
+                rig.sim.fail_next(&[limited], Fault::RateLimited(Duration::from_secs(45)));
+                wait(pause).await;
+                type_slowly(&reply, [" two"], 55_000).await;
+                reply.push("\n\nthree four").unwrap();
+                reply.finish().await
+            };
+            let second = async {
+                wait(2000).await;
+                rig.send(["Other"]).await
+            };
+            tokio::join!(first, second);
+            assert_eq!(rig.texts(), ["One two", "three four", "Other"], "{limited:?}");
+        });
+    }
+}
+
+#[test]
 fn idle_chats_leave_no_state() {
     paused(async {
         let sim = tutur::channels::simulator::Simulator::new("telegram").unwrap();

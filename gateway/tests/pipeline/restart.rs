@@ -155,6 +155,31 @@ fn an_attachment_and_the_notes_around_it_survive() {
 }
 
 #[test]
+fn a_long_note_or_caption_is_stored_a_message_at_a_time_and_resumes_where_it_was() {
+    let lines: Vec<_> = (0..30).map(|number| format!("Line {number:02} of the log that a tool wrote")).collect();
+    let text = format!("```\n{}\n```", lines.join("\n"));
+    let caption = Event::Media(Media::file("a.bin", vec![7]).with_caption(&*text));
+    for event in [Event::ToolSummary(text), caption] {
+        for sent_before_the_crash in [0, 1, 2, 29, 30, 31] {
+            runtime().block_on(async {
+                let pace = "rateLimit: { chat: { calls: 1, perMs: 1000 } }";
+                let world = World::new("matrix", &format!("{FINAL} textChunkLimit: 100, {pace}"));
+                let first_life = async |tutur| {
+                    let reply = world.open(&tutur, "r").await;
+                    type_slowly(&reply, [event.clone(), Event::ToolSummary("Next".into())], 0).await;
+                    hand_over(reply, "Text").await;
+                    world.sim.until(|_| world.texts().join("\n").lines().count() >= sent_before_the_crash).await;
+                    assert!(world.disk.query("SELECT coalesce(length(checkpoint), 0) FROM replies").unwrap() < 2000);
+                };
+                world.live(first_life).await;
+                world.live(async |tutur| outcome(&tutur, "r").await).await;
+                assert_eq!(world.texts().join("\n").trim(), lines.join("\n") + "\nNext\nText");
+            });
+        }
+    }
+}
+
+#[test]
 fn a_shutdown_leaves_the_rest_for_the_next_start_and_ids_are_remembered() {
     runtime().block_on(async {
         let (world, text) = (World::new("telegram", BLOCKS), "Word.\n\n".repeat(20));
