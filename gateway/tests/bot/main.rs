@@ -10,6 +10,7 @@ mod failures;
 mod model;
 mod platforms;
 mod restarts;
+mod stored;
 #[path = "../support/mod.rs"]
 mod support;
 mod webhook;
