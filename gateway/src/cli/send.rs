@@ -2,7 +2,7 @@
 
 use super::{CommandError, CommandResult, ConfigArg, output};
 use crate::config::TERMINAL;
-use crate::{Config, Format, MediaPaths, Receipt, ReplyOptions, Target, Tutur};
+use crate::{Config, Decoder, Format, MediaPaths, Receipt, ReplyOptions, Target, Tutur};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use futures_util::{Stream, stream};
 use std::fs::File;
@@ -130,7 +130,7 @@ async fn deliver(
         builder = builder.channel(TERMINAL, Terminal::with_writer(io::stderr()));
     }
     let tutur = builder.start_here()?;
-    let decoder = crate::server::decoder(args.format, tutur.setup().config.gateway()).with_media_paths(MediaPaths::Any);
+    let decoder = Decoder::within(args.format, tutur.setup().config.gateway()).with_media_paths(MediaPaths::Any);
     let reply = tutur.open_as(args.agent.as_deref(), target, ReplyOptions::default()).await?;
     if args.file.is_none() && io::stdin().is_terminal() {
         output::note("Type the reply, then Ctrl-D.");

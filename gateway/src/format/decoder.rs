@@ -69,6 +69,22 @@ impl Decoder {
         Self { utf8: Utf8::default(), line: 1, limit: 0, framing: None, stream, fault: None }.with_limit(DEFAULT_LIMIT)
     }
 
+    /// A decoder that keeps to the gateway's limits and media roots.
+    #[cfg(feature = "cli")]
+    pub(crate) fn within(format: Format, config: &crate::config::GatewayConfig) -> Self {
+        /// JSON may spell one byte of text as `\u0001`.
+        const JSON_GROWTH: usize = 6;
+        /// Room for the other fields of a line, such as the prompt and tools that a provider repeats.
+        const OTHER_FIELDS: usize = 1 << 20;
+
+        let limits = config.limits;
+        let base64 = if format == Format::Events { limits.media_bytes.div_ceil(3).saturating_mul(4) } else { 0 };
+        Self::new(format)
+            .with_limit(limits.reply_bytes.saturating_mul(JSON_GROWTH).max(base64).saturating_add(OTHER_FIELDS))
+            .with_media_limit(limits.media_bytes)
+            .with_media_paths(MediaPaths::Under(config.media_roots.clone()))
+    }
+
     /// Limits the bytes of one JSON line or server-sent event; raw text has neither. Call it before the first push.
     #[must_use]
     pub fn with_limit(self, limit: usize) -> Self {

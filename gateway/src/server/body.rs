@@ -2,17 +2,12 @@
 
 use crate::config::{GatewayConfig, Limits};
 use crate::reply::Memory;
-use crate::{Decoder, Error, ErrorKind, Event, Format, MediaPaths};
+use crate::{Decoder, Error, ErrorKind, Event, Format};
 use actix_web::error::PayloadError;
 use actix_web::web::{Bytes, Payload};
 use futures_util::StreamExt;
 use std::collections::VecDeque;
 use std::sync::Arc;
-
-/// JSON may spell one byte of text as `\u0001`.
-const JSON_GROWTH: usize = 6;
-/// Room for the other fields of a line, such as the prompt and tools that a provider repeats.
-const OTHER_FIELDS: usize = 1 << 20;
 
 pub(super) struct Body {
     payload: Payload,
@@ -27,16 +22,6 @@ pub(super) struct Body {
     fault: Option<Error>,
 }
 
-/// A decoder that keeps to the gateway's limits and media roots.
-pub(crate) fn decoder(format: Format, config: &GatewayConfig) -> Decoder {
-    let limits = config.limits;
-    let base64 = if format == Format::Events { limits.media_bytes.div_ceil(3).saturating_mul(4) } else { 0 };
-    Decoder::new(format)
-        .with_limit(limits.reply_bytes.saturating_mul(JSON_GROWTH).max(base64).saturating_add(OTHER_FIELDS))
-        .with_media_limit(limits.media_bytes)
-        .with_media_paths(MediaPaths::Under(config.media_roots.clone()))
-}
-
 impl Body {
     pub(super) fn new(payload: Payload, format: Format, config: &GatewayConfig, memory: Arc<Memory>) -> Self {
         let limits = config.limits;
@@ -44,7 +29,7 @@ impl Body {
             payload,
             unread: VecDeque::new(),
             unread_charge: Charge { memory: memory.clone(), limits, bytes: 0 },
-            decoder: decoder(format, config),
+            decoder: Decoder::within(format, config),
             decoder_charge: Charge { memory, limits, bytes: 0 },
             line_by_line: format == Format::Events,
             events: Vec::new(),

@@ -14,7 +14,6 @@ mod request;
 mod routes;
 mod signals;
 
-pub(crate) use body::decoder;
 pub(crate) use guard::require_local;
 pub(crate) use metrics::Metrics;
 pub(crate) use refusal::Refusal;

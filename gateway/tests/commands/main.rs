@@ -2,12 +2,15 @@
 #![cfg(feature = "cli")]
 
 mod demo;
+#[path = "../support/home.rs"]
+mod home;
 mod playground;
 mod send;
 mod simulate;
 #[path = "../support/mod.rs"]
 mod support;
 
+use home::{Home, Run};
 use serde_json::{Value, json};
 use std::fs::{self, File};
 use std::io::Write;
@@ -15,34 +18,15 @@ use std::process::{Child, Command, Stdio};
 use support::eventually;
 use tempfile::TempDir;
 
-/// A user's home folder, which is also the current one.
-struct Home(TempDir);
-
 /// A running `tutur`, whose standard input stays open until it is closed. Dropping it kills the process.
 struct Process {
     child: Child,
     output: TempDir,
 }
 
-struct Run {
-    status: Option<i32>,
-    stdout: String,
-    stderr: String,
-}
-
 impl Home {
-    fn new() -> Self {
-        Self(TempDir::new().unwrap())
-    }
-
     fn with_channel(id: &str, channel: &Value) -> Self {
-        let home = Self::new();
-        home.write("tutur.json", json!({ "channels": { id: channel } }).to_string());
-        home
-    }
-
-    fn write(&self, name: &str, text: impl AsRef<[u8]>) {
-        fs::write(self.0.path().join(name), text).unwrap();
+        Self::with("tutur.json", json!({ "channels": { id: channel } }).to_string())
     }
 
     fn start(&self, arguments: &str) -> Process {
@@ -52,9 +36,8 @@ impl Home {
     fn start_with(&self, arguments: &str, environment: &[(&str, &str)]) -> Process {
         let output = TempDir::new().unwrap();
         let file = |name| File::create(output.path().join(name)).unwrap();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_tutur"));
-        command.args(arguments.split(' ')).current_dir(&self.0);
-        command.env_clear().env("HOME", self.0.path()).envs(environment.iter().copied());
+        let mut command = self.command(arguments);
+        command.envs(environment.iter().copied());
         let child = command.stdin(Stdio::piped()).stdout(file("stdout")).stderr(file("stderr")).spawn().unwrap();
         Process { child, output }
     }

@@ -3,54 +3,20 @@
 
 mod explain;
 mod files;
+#[path = "../support/home.rs"]
+mod home;
 mod import;
 mod shell;
 mod split;
 
+use home::{Home, Run};
 use serde_json::Value;
 use std::{
     path::{Path, PathBuf},
     process::Command,
 };
-use tempfile::TempDir;
-
-/// A user's home folder, which is also the current one, and an environment with nothing else in it but `BOT`.
-struct Home(TempDir);
-
-struct Run {
-    status: Option<i32>,
-    stdout: String,
-    stderr: String,
-}
 
 impl Home {
-    fn new() -> Self {
-        Self(TempDir::new().unwrap())
-    }
-
-    fn with(name: &str, text: impl AsRef<[u8]>) -> Self {
-        let home = Self::new();
-        home.write(name, text);
-        home
-    }
-
-    fn write(&self, name: &str, text: impl AsRef<[u8]>) {
-        let path = self.0.path().join(name);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, text).unwrap();
-    }
-
-    fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_tutur"));
-        command
-            .args(arguments.split(' '))
-            .current_dir(&self.0)
-            .env_clear()
-            .env("HOME", self.0.path())
-            .env("BOT", "1:hush");
-        command
-    }
-
     fn run(&self, arguments: &str) -> Run {
         Run::of(&mut self.command(arguments))
     }

@@ -5,7 +5,7 @@ mod secrets;
 
 use super::history::History;
 use crate::config::{Backend, GatewayConfig};
-use crate::{Decoder, Event, Target, server};
+use crate::{Decoder, Event, Target};
 use http::StatusCode;
 use reqwest::{Client, Response};
 use std::error::Error;
@@ -61,7 +61,7 @@ impl Backends {
         question: &Question<'_>,
         take: impl FnMut(Event) -> bool,
     ) -> Result<(), Failure> {
-        let decoder = server::decoder(request::format(backend.api), gateway);
+        let decoder = Decoder::within(request::format(backend.api), gateway);
         let asked = async { read(self.post(backend, question).await?, decoder, take).await };
         asked.await.map_err(|failure| Failure { detail: secrets::scrub(&failure.detail, backend), ..failure })
     }
