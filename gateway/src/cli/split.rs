@@ -14,8 +14,8 @@ use std::{
 use tutur_chunker::{Block, BreakPreference, ChunkConfig, Chunker};
 
 const BUFFER_BYTES: usize = 1 << 16;
-/// The bits that are clear in eight bytes of ASCII.
-const HIGH_BITS: u64 = u64::from_ne_bytes([0x80; 8]);
+/// The bits that are clear in ASCII.
+const HIGH_BITS: u128 = u128::from_ne_bytes([0x80; 16]);
 
 #[derive(clap::Args)]
 #[command(
@@ -121,17 +121,19 @@ fn unreadable(error: io::Error) -> CommandError {
 /// The length in bytes of the first `characters` of `text`, or of all of it for zero.
 #[inline]
 fn prefix_length(text: &str, characters: usize) -> usize {
-    match text.as_bytes().first_chunk::<8>() {
-        _ if characters == 0 => text.len(),
-        Some(start) if characters <= start.len() && u64::from_ne_bytes(*start) & HIGH_BITS == 0 => characters,
-        _ => {
-            let mut rest = text.chars();
-            for _ in 0..characters.min(text.len()) {
-                rest.next();
-            }
-            text.len() - rest.as_str().len()
+    if let (1..8, Some(head)) = (characters, text.as_bytes().first_chunk::<16>()) {
+        let head = u128::from_le_bytes(*head);
+        if (head & HIGH_BITS) as u64 == 0 {
+            return characters;
+        }
+        // One bit for each byte that starts a character, so that mixed scripts cost no branch.
+        let starts = (!head | head << 1) & HIGH_BITS;
+        let later = (0..characters).fold(starts, |starts, _| starts & starts.wrapping_sub(1));
+        if later != 0 {
+            return later.trailing_zeros() as usize / 8;
         }
     }
+    if characters == 0 { text.len() } else { text.char_indices().nth(characters).map_or(text.len(), |(at, _)| at) }
 }
 
 /// As `serde_json` writes it, but without going byte by byte.
@@ -250,5 +252,23 @@ impl<W: Write> Splitter<W> {
         }
         let (number, size, boundary) = (self.printed, block.size(), block.boundary());
         writeln!(self.out, "── block {number}, size {size}, {boundary} ──\n{}", block.text())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::prefix_length;
+
+    #[test]
+    fn a_delta_has_as_many_characters_as_asked_for() {
+        let text = "plain ASCII text, é Привет 雨が降る。傘を持つ 😀😀😀😀😀😀 a😀é雨 and the end";
+        for (start, _) in text.char_indices() {
+            let rest = &text[start..];
+            assert_eq!(prefix_length(rest, 0), rest.len());
+            for characters in 1..20 {
+                let expected: usize = rest.chars().take(characters).map(char::len_utf8).sum();
+                assert_eq!(prefix_length(rest, characters), expected, "{characters} of {rest:?}");
+            }
+        }
     }
 }
