@@ -66,6 +66,12 @@ fn a_delta_that_completes_no_block_allocates_nothing_once_the_buffers_have_grown
 }
 
 #[test]
+fn a_new_chunker_has_room_for_a_block_of_any_script_and_a_wide_rule() {
+    let text = format!("{}\n\n{}\n\n", "雨が降る。".repeat(200), "-".repeat(80)).repeat(3);
+    assert_eq!(stream(&mut Chunker::new(ChunkConfig::default()), &text, 0).0, 0);
+}
+
+#[test]
 fn an_open_chunker_holds_a_few_kilobytes() {
     let text = reply();
     let baseline = HELD.get();

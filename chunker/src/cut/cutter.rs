@@ -3,7 +3,7 @@
 use std::{borrow::Cow, collections::VecDeque, mem};
 
 use super::{
-    MARKER_ALLOWANCE, Rules, Wait,
+    BYTES_PER_UNIT, MARKER_ALLOWANCE, Rules, Wait,
     draft::{Draft, Outcome, draft},
     fitting::{Fits, next_guess, shrink},
     opening::{Context, FirstLine, Opening, Place, Start, find_start},
@@ -24,6 +24,8 @@ use crate::{
 
 /// The most that is set aside for text before any has come.
 const MAX_RESERVE: usize = 4096;
+/// Room for a rule as wide as a page, with its blank lines.
+const SEPARATOR_RESERVE: usize = 128;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Cutter {
@@ -52,7 +54,7 @@ impl Cutter {
     pub(crate) fn new(rules: Rules) -> Self {
         Self {
             rules,
-            held: String::with_capacity(rules.capacity.saturating_mul(2).clamp(256, MAX_RESERVE)),
+            held: String::with_capacity(rules.capacity.saturating_mul(BYTES_PER_UNIT).clamp(256, MAX_RESERVE)),
             taken: 0,
             offset: 0,
             ends: VecDeque::new(),
@@ -62,7 +64,7 @@ impl Cutter {
             first: None,
             planner: Planner::default(),
             scratch: Scratch::default(),
-            separator: Separator::with_capacity(16),
+            separator: Separator::with_capacity(SEPARATOR_RESERVE),
             tail: Separator::default(),
             resume_at: 0,
             guess: usize::MAX,
