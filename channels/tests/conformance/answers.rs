@@ -62,6 +62,7 @@ async fn telegram_errors() {
     let cases = [
         (400, "Bad Request: ENTITIES_TOO_LONG", Markup),
         (400, "Bad Request: message can't be edited", MessageGone),
+        (400, "Bad Request: message can't be deleted", Permanent("refused")),
         (400, "Bad Request: text is too long", TooLong),
         (400, "Bad Request: text must be non-empty", Empty),
         (400, "Bad Request: message to be replied not found", QuoteMissing),

@@ -8,10 +8,11 @@ use crate::transport::{Answer, Api};
 const RULES: &[(&[&str], FailureKind, &str)] = &[
     (&["can't parse entities", "entities_too_long", "bad request: entity"], Markup, "the formatting was refused"),
     (
-        &["to edit not found", "can't be edited", "to delete not found", "can't be deleted", "message_id_invalid"],
+        &["to edit not found", "can't be edited", "to delete not found", "message_id_invalid"],
         MessageGone,
         "the message is gone or can no longer be changed",
     ),
+    (&["can't be deleted"], Permanent("refused"), "the message can no longer be deleted"),
     (&["is too long", "message_too_long", "caption_too_long"], TooLong, "the text is too long"),
     (&["text is empty", "must be non-empty"], Empty, "the text shows nothing"),
     (&["to be replied not found"], QuoteMissing, "the quoted message is gone"),
