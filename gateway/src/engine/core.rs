@@ -200,6 +200,11 @@ impl Core {
     async fn conclude(&self, target: &Target, slot: &Slot, receipt: Receipt, report: Report) {
         let log = slot.door.log();
         let retriable = matches!(report.halt, Some(Halt::Failed(_))) && !slot.door.is_empty();
+        if retriable {
+            // Without an ending on record, a retry would blame a restart.
+            slot.door
+                .close(Ending::Broken(Problem::new("broken_off", "delivery failed before the input was complete")));
+        }
         slot.door.vacate();
         let stored = match log {
             Some(log) if receipt.status() == Status::Pending => log.flush().await.is_ok(),

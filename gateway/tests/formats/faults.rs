@@ -38,6 +38,8 @@ fn malformed_events() {
     for (line, message) in [
         ("Hello", "line 2: invalid JSON: expected value"),
         ("\"Hello\"", "line 2: invalid event: invalid type: string \"Hello\", expected a JSON object"),
+        (r#"{"type":"text_delta","text":"a\ud83d"}"#, "line 2: invalid JSON: a string holds half of a surrogate pair"),
+        (r#"{"type":"text_delta","text":"\ude00a"}"#, "line 2: invalid JSON: a string holds half of a surrogate pair"),
         (r#"{"text":"a"}"#, "line 2: invalid event: missing field `type`"),
         (r#"{"type":"text"}"#, "line 2: invalid event: unknown variant `text`, expected one of `text_delta`"),
         (r#"{"type":"text_delta","message":"a"}"#, "line 2: invalid event: missing field `text`"),

@@ -78,6 +78,21 @@ async fn retry_carries_on_from_the_first_unconfirmed_piece() {
 }
 
 #[tokio::test]
+async fn a_retry_of_a_reply_that_failed_while_streaming_says_that_its_input_broke_off() {
+    let (telegram, gateway) = start(json!({})).await;
+    telegram.fail_next(&[CallKind::Send], Fault::Blocked);
+    let mut request = gateway.stream(POST, "job").await;
+    request.chunk("One.\n\nTwo").await;
+    request.answer().await.is("failed");
+
+    telegram.reopen(CHAT);
+    gateway.outbox(&["retry", "job"]).await;
+    let receipt = gateway.receipt("job").await;
+    assert_eq!([&receipt["status"], &receipt["reason"]], ["interrupted", "broken_off"]);
+    assert_eq!(telegram.texts(CHAT), ["One.", "Two", "(cut short)"]);
+}
+
+#[tokio::test]
 async fn drop_cancels_a_waiting_reply() {
     let (telegram, mut gateway) = start(json!({})).await;
     telegram.down_for(Duration::from_hours(1));
