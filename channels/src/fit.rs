@@ -85,19 +85,23 @@ impl Fitter {
     /// Nothing is truncated: a single grapheme that passes the limit is still given. Pieces that show nothing are
     /// left out.
     pub fn cut(&self, markdown: &str) -> Vec<(String, Rendered)> {
-        let mut pieces = match self.render_fitting(markdown) {
-            Some(whole) => vec![(markdown.to_owned(), whole)],
-            None => self.pack(markdown),
-        };
-        pieces.retain(|(_, rendered)| !rendered.text.trim().is_empty());
-        pieces
+        self.cut_from(markdown, 0).map(|(piece, _)| piece).collect()
     }
 
-    fn pack(&self, markdown: &str) -> Vec<(String, Rendered)> {
+    /// The pieces of [`cut`](Self::cut) after the byte `from`, each with the byte at which its source ends.
+    pub(crate) fn cut_from(&self, markdown: &str, from: usize) -> impl Iterator<Item = ((String, Rendered), usize)> {
+        let whole = if from == 0 { self.render_fitting(markdown) } else { None };
+        let packed = whole.is_none().then(|| self.pack(markdown, from));
+        let whole = whole.map(|rendered| ((markdown.to_owned(), rendered), markdown.len()));
+        whole.into_iter().chain(packed.into_iter().flatten()).filter(|((_, shown), _)| !shown.text.trim().is_empty())
+    }
+
+    fn pack(&self, markdown: &str, from: usize) -> impl Iterator<Item = ((String, Rendered), usize)> {
         let mut packer = self.packer();
+        packer.resume_at(from);
         packer.push(markdown);
         packer.flush();
-        let next_piece = || {
+        std::iter::from_fn(move || {
             // The block is nearly always the last candidate accepted, which saves rendering it again.
             let mut accepted = None;
             let block = packer.poll_fitting(|candidate| {
@@ -105,12 +109,13 @@ impl Fitter {
                     .map(|rendered| accepted = Some((candidate.to_owned(), rendered)))
                     .is_some()
             })?;
-            accepted.filter(|(candidate, _)| candidate == block.text()).or_else(|| {
+            let end = block.source().end;
+            let piece = accepted.filter(|(candidate, _)| candidate == block.text()).unwrap_or_else(|| {
                 let rendered = self.render(block.text());
-                Some((block.into_text(), rendered))
-            })
-        };
-        std::iter::from_fn(next_piece).collect()
+                (block.into_text(), rendered)
+            });
+            Some((piece, end))
+        })
     }
 
     fn within_line_cap(&self, markdown: &str, rendered: &Rendered) -> bool {

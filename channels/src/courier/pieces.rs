@@ -40,7 +40,9 @@ impl Lane {
         let limit = fitter.limit().min(self.account.profile().caption_limit);
         let mut cut = (caption.to_owned(), fitter.render(caption));
         if limit == 0 || !fitter.with_limit(limit).fits(caption) {
-            self.state.parcel_text = self.state.parcel_text.or((!caption.is_empty()).then_some(0));
+            if !caption.is_empty() {
+                self.state.parcel_text = Some(0);
+            }
             cut = Default::default();
         }
         let piece = self.piece(Role::Attachment, cut);
@@ -51,20 +53,13 @@ impl Lane {
     pub(super) async fn send_parcel_text(&mut self, markdown: &str) -> Result<(), Halt> {
         let fitter = self.options.fitter.clone();
         let taken = self.state.parcel_text.take().unwrap_or(0);
-        if taken == 0 && fitter.fits(markdown) {
-            self.enqueue_text(markdown);
-        } else {
-            let mut packer = fitter.packer();
-            packer.resume_at(taken);
-            packer.push(markdown);
-            packer.flush();
-            while let Some(block) = packer.poll_fitting(|candidate| fitter.fits(candidate)) {
-                self.state.parcel_text = Some(block.source().end);
-                self.enqueue_text(block.text());
-                self.send_queue(None).await?;
-            }
-            self.state.parcel_text = None;
+        for ((piece, _), end) in fitter.cut_from(markdown, taken) {
+            self.state.parcel_text = (end < markdown.len()).then_some(end);
+            // Fitted again, since a refusal may have lowered the limit meanwhile.
+            self.enqueue_text(&piece);
+            self.send_queue(None).await?;
         }
+        self.state.parcel_text = None;
         self.send_queue(None).await.map(drop)
     }
 

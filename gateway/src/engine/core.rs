@@ -202,8 +202,8 @@ impl Core {
         let retriable = matches!(report.halt, Some(Halt::Failed(_))) && !slot.door.is_empty();
         if retriable {
             // Without an ending on record, a retry would blame a restart.
-            slot.door
-                .close(Ending::Broken(Problem::new("broken_off", "delivery failed before the input was complete")));
+            let problem = Problem::new(ErrorKind::BrokenOff.code(), "delivery failed before the input was complete");
+            slot.door.close(Ending::Broken(problem));
         }
         slot.door.vacate();
         let stored = match log {
