@@ -1,23 +1,8 @@
 #![doc = include_str!("../README.md")]
 
-mod account;
 // What the adapters share is all in use only when all of them are built.
 #[cfg_attr(not(feature = "default"), allow(dead_code))]
 mod adapters;
-mod address;
-mod channel;
-mod courier;
-mod dialect;
-mod failure;
-mod fit;
-#[cfg_attr(not(feature = "default"), allow(dead_code, unused_imports))]
-mod inbound;
-mod media;
-mod options;
-mod pace;
-#[cfg_attr(not(feature = "default"), allow(dead_code))]
-mod platform;
-mod profile;
 #[cfg(any(
     feature = "telegram",
     feature = "discord",
@@ -33,21 +18,19 @@ mod terminal;
 #[cfg_attr(not(feature = "default"), allow(dead_code, unused_imports))]
 mod transport;
 
-pub use account::{Account, AccountStats};
-pub use address::{Address, MessageId};
-pub use async_trait::async_trait;
-pub use channel::{Channel, Outgoing};
-pub use courier::{Checkpoint, Courier, Frame, FrameShown, Halt, Journal, Parcel, Problem, Report, unix_millis};
-pub use dialect::{Dialect, RenderOptions, Rendered, TableStyle};
-pub use failure::{Ack, Failure, FailureKind, Outcome};
-pub use fit::Fitter;
-pub use inbound::{Inbox, Incoming, receive};
-pub use media::{Media, MediaSource};
-pub use options::{DeliveryOptions, OnUncertain, ReplyToMode};
-pub use pace::{Budget, CallKind, Scope};
-pub use platform::{CredentialKey, Credentials, Platform, platforms};
-pub use profile::{NativeStreaming, Profile};
 pub use terminal::Terminal;
-pub use transport::Transport;
+pub use tutur_channel_core::{
+    Ack, Address, Backoff, Budget, Bytes, CallKind, Channel, CredentialKey, Credentials, Dialect, Failure, FailureKind,
+    Inbox, Incoming, Media, MediaSource, MessageId, NativeStreaming, Outcome, Outgoing, Platform, Profile,
+    RenderOptions, Rendered, Scope, TableStyle, Transport, WebhookAnswer, async_trait, http, receive,
+};
+pub use tutur_delivery::{
+    Account, AccountStats, Checkpoint, Courier, DeliveryOptions, Frame, FrameShown, Halt, Journal, OnUncertain, Parcel,
+    Problem, ReplyToMode, Report, unix_millis,
+};
+pub use tutur_render::Fitter;
 
-use dialect::Markdown;
+/// Every platform whose cargo feature is on.
+pub fn platforms() -> &'static [Platform] {
+    adapters::PLATFORMS
+}

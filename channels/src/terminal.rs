@@ -72,7 +72,10 @@ impl fmt::Debug for Terminal {
 #[async_trait]
 impl Channel for Terminal {
     fn profile(&self) -> Profile {
-        Profile { caption_limit: usize::MAX, link_previews: false, ..Profile::default() }
+        let mut profile = Profile::default();
+        profile.caption_limit = usize::MAX;
+        profile.link_previews = false;
+        profile
     }
 
     async fn send(&self, message: Outgoing<'_>) -> Outcome {
@@ -83,6 +86,7 @@ impl Channel for Terminal {
         let name = match media {
             MediaSource::Url(url) => url.clone(),
             MediaSource::File { name, data } => format!("{name}, {} bytes", data.len()),
+            _ => return Err(Failure::unsupported("send this kind of attachment")),
         };
         self.print(&format!("[attachment: {}]\n{}", name.replace('\n', " "), message.content.text())).await
     }

@@ -3,8 +3,8 @@
 use crate::{Activity, Preview};
 use actix::{Actor, ActorContext, AsyncContext, Context, Handler, Message, Recipient, SpawnHandle};
 use std::time::Instant;
-use tutur_channels::{FrameShown, Parcel};
 use tutur_chunker::Envelope;
+use tutur_delivery::{FrameShown, Parcel};
 
 impl Message for Activity {
     type Result = ();
@@ -18,7 +18,7 @@ pub struct PreviewActor {
 }
 
 impl PreviewActor {
-    /// An actor that sends to `next`, which is usually a [`Courier`](tutur_channels::Courier).
+    /// An actor that sends to `next`, which is usually a [`Courier`](tutur_delivery::Courier).
     pub fn new(preview: Preview, next: Recipient<Envelope<Parcel>>) -> Self {
         Self { preview, next, timer: None }
     }

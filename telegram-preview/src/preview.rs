@@ -4,8 +4,9 @@ use crate::activity::{Activity, Recent};
 use crate::opening::Opening;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
-use tutur_channels::{Fitter, Frame, Parcel};
 use tutur_chunker::{ChunkConfig, ChunkMode, Chunker, Envelope, Packer};
+use tutur_delivery::{Frame, Parcel};
+use tutur_render::Fitter;
 
 const FRAME_INTERVAL: Duration = Duration::from_secs(1);
 /// How soon new text is looked at again after a look that found nothing to show.
@@ -38,7 +39,7 @@ struct Draft {
 ///
 /// Feed it with the `handle_*` methods. After each, and whenever [`deadline`](Self::deadline) passes, call
 /// [`poll_output`](Self::poll_output) until it gives `None`, and pass what it gives to a
-/// [`Courier`](tutur_channels::Courier): frames as barriers, and each finished page as a block.
+/// [`Courier`](tutur_delivery::Courier): frames as barriers, and each finished page as a block.
 pub struct Preview {
     mode: PreviewMode,
     fitter: Fitter,

@@ -85,3 +85,15 @@ fn optional(failure: Failure) -> Failure {
         _ => failure,
     }
 }
+
+type Connected = Result<std::sync::Arc<dyn crate::Channel>, Failure>;
+
+trait IfText: Sized {
+    fn if_text(self) -> Option<Self>;
+}
+
+impl IfText for crate::Incoming {
+    fn if_text(self) -> Option<Self> {
+        (!self.text().is_empty()).then_some(self)
+    }
+}

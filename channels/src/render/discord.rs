@@ -1,12 +1,7 @@
 //! Discord's Markdown.
 
-use super::document::{Edge, Mark};
-use super::layout::lay_out;
-use super::markup::{Markup, break_fences};
-use super::parse::parse;
-use super::pings::{defuse, split_addresses};
-use crate::{Dialect, RenderOptions, Rendered};
-use tutur_chunker::utf16_len;
+use tutur_channel_core::{Dialect, RenderOptions, Rendered};
+use tutur_render::{Edge, Mark, Markup, break_fences, break_mentions, lay_out, parse, split_addresses, utf16_len};
 
 /// Measured in UTF-16 units, markup included.
 pub(crate) struct DiscordMarkdown;
@@ -26,7 +21,7 @@ impl Dialect for DiscordMarkdown {
             text = lay_out(&document, &mut markup);
         }
         let size = utf16_len(&text);
-        Rendered { plain: options.plain, ..Rendered::new(text, size) }
+        Rendered::new(text, size).with_plain(options.plain)
     }
 }
 
@@ -64,7 +59,7 @@ impl Markup for Escaped {
     const HEADINGS: &'static [&'static str] = &["# ", "## ", "### "];
 
     fn text(&mut self, out: &mut String, text: &str) {
-        for (prose, address) in split_addresses(&defuse(text, is_mention)) {
+        for (prose, address) in split_addresses(&break_mentions(text, is_mention)) {
             self.escape(out, prose);
             // A backslash would become part of the address.
             out.push_str(address);
@@ -91,6 +86,7 @@ impl Markup for Escaped {
                     out.extend(["](", &target.replace('(', "%28").replace(')', "%29"), ")"]);
                 }
             }
+            _ => {}
         }
     }
 

@@ -1,14 +1,9 @@
 //! Matrix's HTML, which has lists, paragraphs and tables of its own.
 
-use super::document::{Document, Edge, Inline, Mark, Marker, Node};
-use super::html::{self, tag};
-use super::inline::write_inlines;
-use super::markup::Markup;
-use super::parse::parse;
-use super::pings::defuse;
-use super::table::Table;
-use crate::{Dialect, RenderOptions, Rendered};
-use tutur_chunker::utf16_len;
+use tutur_channel_core::{Dialect, RenderOptions, Rendered};
+use tutur_render::{
+    Document, Edge, Inline, Mark, Marker, Markup, Node, Table, break_mentions, html, parse, utf16_len, write_inlines,
+};
 
 const MAX_EVENT_BYTES: usize = 65_536;
 /// Room for the relations, ids, hashes and signatures around the text.
@@ -20,14 +15,14 @@ pub(crate) struct MatrixHtml;
 impl Dialect for MatrixHtml {
     fn render(&self, markdown: &str, options: RenderOptions) -> Rendered {
         let document = parse(markdown, options.tables);
-        let body = defuse(&document.plain_text(), is_mention).into_owned();
+        let body = break_mentions(&document.plain_text(), is_mention).into_owned();
         let html = (!options.plain && !body.is_empty()).then(|| write_html(&document));
         // An edit holds both versions twice.
         let event_bytes = 2 * (json_len(&body) + html.as_deref().map_or(0, json_len)) + ENVELOPE_BYTES;
         let size = if event_bytes > MAX_EVENT_BYTES { usize::MAX } else { utf16_len(&body) };
         match html {
-            Some(html) => Rendered { fallback: Some(body), ..Rendered::new(html, size) },
-            None => Rendered { plain: options.plain, ..Rendered::new(body, size) },
+            Some(html) => Rendered::new(html, size).with_fallback(body),
+            None => Rendered::new(body, size).with_plain(options.plain),
         }
     }
 }
@@ -37,9 +32,9 @@ fn write_html(document: &Document) -> String {
     // The marker of the last item of each open list.
     let mut lists: Vec<Option<Marker>> = Vec::new();
     let mut starts_item = false;
-    for node in &document.nodes {
+    for node in document.nodes() {
         match node {
-            Node::Quote(edge) => tag(&mut out, "blockquote", *edge),
+            Node::Quote(edge) => html::tag(&mut out, "blockquote", *edge),
             Node::List => lists.push(None),
             Node::ListEnd => end_list(&mut out, lists.pop().flatten()),
             Node::Item(marker) => {
@@ -50,9 +45,10 @@ fn write_html(document: &Document) -> String {
             Node::Paragraph(inlines) if starts_item => write_inlines(&mut out, &mut Tags, None, inlines, "<br>"),
             Node::Paragraph(inlines) => element(&mut out, "p", inlines),
             Node::Heading(level, inlines) => element(&mut out, &format!("h{level}"), inlines),
-            Node::Code { language, text } => html::code_block(&mut out, language, text),
+            Node::Code { language, text, .. } => html::code_block(&mut out, language, text),
             Node::Rule => out.push_str("<hr>"),
             Node::Table(table) => write_table(&mut out, table),
+            _ => {}
         }
         starts_item = matches!(node, Node::Item(_));
     }
@@ -78,13 +74,13 @@ fn start_item(out: &mut String, previous: Option<Marker>, marker: Marker) {
 
 fn end_list(out: &mut String, last: Option<Marker>) {
     if let Some(last) = last {
-        tag(out, if matches!(last, Marker::Number(_)) { "ol" } else { "ul" }, Edge::Close);
+        html::tag(out, if matches!(last, Marker::Number(_)) { "ol" } else { "ul" }, Edge::Close);
     }
 }
 
 fn write_table(out: &mut String, table: &Table) {
     out.push_str("<table>");
-    for (index, row) in table.rows.iter().enumerate() {
+    for (index, row) in table.rows().iter().enumerate() {
         out.push_str("<tr>");
         row.iter().for_each(|cell| element(out, if index == 0 { "th" } else { "td" }, cell));
         out.push_str("</tr>");
@@ -93,9 +89,9 @@ fn write_table(out: &mut String, table: &Table) {
 }
 
 fn element(out: &mut String, name: &str, inlines: &[Inline]) {
-    tag(out, name, Edge::Open);
+    html::tag(out, name, Edge::Open);
     write_inlines(out, &mut Tags, None, inlines, "<br>");
-    tag(out, name, Edge::Close);
+    html::tag(out, name, Edge::Close);
 }
 
 struct Tags;
@@ -104,7 +100,7 @@ impl Markup for Tags {
     const LABELS_LINKS: bool = true;
 
     fn text(&mut self, out: &mut String, text: &str) {
-        html::escape(out, &defuse(text, is_mention));
+        html::escape(out, &break_mentions(text, is_mention));
     }
 
     fn mark(&mut self, out: &mut String, mark: &Mark, edge: Edge) {

@@ -1,26 +1,9 @@
 //! The platforms' dialects.
-//!
-//! `mask` hides what only looks like Markdown, `parse` reads the rest into a `Document`, and `layout` and `inline`
-//! write that out through a platform's `Markup`.
-
-mod document;
-mod inline;
-mod layout;
-mod markup;
-mod mask;
-mod parse;
-mod table;
 
 #[cfg(feature = "discord")]
 mod discord;
-#[cfg(any(feature = "telegram", feature = "slack", feature = "matrix"))]
-mod html;
 #[cfg(feature = "matrix")]
 mod matrix;
-#[cfg(any(feature = "telegram", feature = "discord", feature = "matrix"))]
-mod pings;
-#[cfg(any(feature = "slack", feature = "whatsapp"))]
-mod sigils;
 #[cfg(feature = "signal")]
 mod signal;
 #[cfg(feature = "slack")]

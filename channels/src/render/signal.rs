@@ -1,11 +1,7 @@
 //! Signal's plain text with style ranges.
 
-use super::document::{Edge, Mark};
-use super::layout::lay_out;
-use super::markup::Markup;
-use super::parse::parse;
-use crate::{Dialect, RenderOptions, Rendered};
-use tutur_chunker::utf16_len;
+use tutur_channel_core::{Dialect, RenderOptions, Rendered};
+use tutur_render::{Edge, Mark, Markup, lay_out, parse, utf16_len};
 
 /// Measured in UTF-8 bytes.
 pub(crate) struct SignalText;
@@ -18,7 +14,7 @@ impl Dialect for SignalText {
         let styles =
             styles.ranges.iter().map(|(start, end, style)| format!("{start}:{}:{style}", end - start)).collect();
         let size = text.len();
-        Rendered { plain: options.plain, styles, ..Rendered::new(text, size) }
+        Rendered::new(text, size).with_plain(options.plain).with_styles(styles)
     }
 }
 
@@ -51,7 +47,7 @@ impl Markup for Styles {
             Mark::Bold => self.style(out, "BOLD", edge),
             Mark::Italic => self.style(out, "ITALIC", edge),
             Mark::Strike => self.style(out, "STRIKETHROUGH", edge),
-            Mark::Link(_) => {}
+            _ => {}
         }
     }
 

@@ -1,12 +1,7 @@
 //! Slack's mrkdwn.
 
-use super::document::{Edge, Mark};
-use super::html;
-use super::layout::lay_out;
-use super::markup::Markup;
-use super::parse::parse;
-use super::sigils::Sigils;
-use crate::{Dialect, RenderOptions, Rendered};
+use tutur_channel_core::{Dialect, RenderOptions, Rendered};
+use tutur_render::{Edge, Mark, Markup, Sigils, html, lay_out, parse};
 
 /// Measured in UTF-8 bytes, markup and escapes included.
 pub(crate) struct SlackMrkdwn;
@@ -17,7 +12,7 @@ impl Dialect for SlackMrkdwn {
         let text =
             if options.plain { escaped(&document.plain_text()) } else { lay_out(&document, &mut Mrkdwn::default()) };
         let size = text.len();
-        Rendered { plain: options.plain, ..Rendered::new(text, size) }
+        Rendered::new(text, size).with_plain(options.plain)
     }
 }
 

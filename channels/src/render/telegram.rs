@@ -1,13 +1,8 @@
 //! Telegram's HTML.
 
-use super::document::{Edge, Mark};
-use super::layout::lay_out;
-use super::markup::Markup;
-use super::parse::parse;
-use super::{html, pings::defuse};
-use crate::{Dialect, RenderOptions, Rendered};
 use std::borrow::Cow;
-use tutur_chunker::utf16_len;
+use tutur_channel_core::{Dialect, RenderOptions, Rendered};
+use tutur_render::{Edge, Mark, Markup, break_mentions, html, lay_out, parse, utf16_len};
 use unicode_width::UnicodeWidthChar;
 
 /// Telegram drops the entities past this many without a word.
@@ -25,7 +20,7 @@ impl Dialect for TelegramHtml {
         let document = parse(markdown, options.tables);
         let mut tags = Tags::default();
         let (text, size) = if options.plain {
-            let text = defuse(&expand_tabs(&document.plain_text()), is_mention).into_owned();
+            let text = break_mentions(&expand_tabs(&document.plain_text()), is_mention).into_owned();
             let size = utf16_len(&text);
             (text, size)
         } else {
@@ -36,7 +31,7 @@ impl Dialect for TelegramHtml {
         let over_a_cap = tags.entities > MAX_ENTITIES
             || (tags.link_bytes > 0 && size + tags.link_bytes > MAX_LINKED_SIZE)
             || text.len() > MAX_RAW_BYTES;
-        Rendered { plain: options.plain, ..Rendered::new(text, if over_a_cap { usize::MAX } else { size }) }
+        Rendered::new(text, if over_a_cap { usize::MAX } else { size }).with_plain(options.plain)
     }
 }
 
@@ -52,7 +47,7 @@ impl Markup for Tags {
     const QUOTE: &'static str = "";
 
     fn text(&mut self, out: &mut String, text: &str) {
-        html::escape(out, &defuse(text, is_mention));
+        html::escape(out, &break_mentions(text, is_mention));
     }
 
     fn mark(&mut self, out: &mut String, mark: &Mark, edge: Edge) {

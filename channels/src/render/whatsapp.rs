@@ -1,10 +1,7 @@
 //! WhatsApp's markup.
 
-use super::layout::lay_out;
-use super::parse::parse;
-use super::sigils::Sigils;
-use crate::{Dialect, RenderOptions, Rendered};
-use tutur_chunker::utf16_len;
+use tutur_channel_core::{Dialect, RenderOptions, Rendered};
+use tutur_render::{Sigils, lay_out, parse, utf16_len};
 
 /// Measured in UTF-16 units, markup included.
 pub(crate) struct WhatsAppMarkup;
@@ -14,6 +11,6 @@ impl Dialect for WhatsAppMarkup {
         let document = parse(markdown, options.tables);
         let text = if options.plain { document.plain_text() } else { lay_out(&document, &mut Sigils::default()) };
         let size = utf16_len(&text);
-        Rendered { plain: options.plain, ..Rendered::new(text, size) }
+        Rendered::new(text, size).with_plain(options.plain)
     }
 }

@@ -75,7 +75,9 @@ impl Simulator {
 
     /// A transport that hands every call to this simulator, whatever its host, with no socket.
     pub fn transport(&self) -> Transport {
-        Transport::new(self.clone())
+        let transport = Transport::http();
+        transport.shared(|| Arc::new(self.clone()) as Arc<dyn crate::transport::Wire>);
+        transport
     }
 
     /// The settings of its account, for a simulator that answers at `root`.

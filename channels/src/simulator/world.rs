@@ -185,6 +185,7 @@ impl World {
                 chat.append(&message, now)?;
                 chat.streams.remove(&id);
             }
+            _ => return Err(Refusal::NoSuchMethod),
         }
         Ok(id)
     }

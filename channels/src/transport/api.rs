@@ -1,7 +1,7 @@
 //! One platform's HTTP API: its root, its secrets, and the failures that mean the same everywhere.
 
-use super::{Chunks, Lost, Request, Transport};
-use crate::{Credentials, Failure, FailureKind};
+use super::{Chunks, Lost, Request, Wire};
+use crate::{Credentials, Failure, FailureKind, Transport};
 use futures_util::TryStreamExt;
 use http::{HeaderMap, Method};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -30,7 +30,7 @@ pub(crate) fn id(value: &Value) -> Option<String> {
 }
 
 pub(crate) struct Api {
-    pub(super) transport: Transport,
+    pub(super) wire: std::sync::Arc<dyn Wire>,
     platform: &'static str,
     /// The setting that gives `root`.
     root_key: &'static str,
@@ -82,7 +82,7 @@ impl Api {
         if !root.username().is_empty() || root.password().or(root.query()).or(root.fragment()).is_some() {
             return Err(bad("must not hold a user name, a password, a query or a fragment"));
         }
-        Ok(Self { transport, platform, root_key, root, secrets: Vec::new() })
+        Ok(Self { wire: super::wire(&transport), platform, root_key, root, secrets: Vec::new() })
     }
 
     /// Keeps these out of every failure, as they are and as a URL holds them.
@@ -100,12 +100,12 @@ impl Api {
 
     /// Makes a call and reads its whole answer, whatever the status.
     pub(crate) async fn call(&self, request: Request) -> Result<Answer, Failure> {
-        self.within(request.timeout, async { read(self.transport.0.exchange(request).await?).await }).await
+        self.within(request.timeout, async { read(self.wire.exchange(request).await?).await }).await
     }
 
     /// Makes a call whose answer has no end.
     pub(crate) async fn stream(&self, request: Request) -> Result<Chunks, Failure> {
-        let response = self.within(request.timeout, self.transport.0.exchange(request)).await?;
+        let response = self.within(request.timeout, self.wire.exchange(request)).await?;
         if response.status().is_success() {
             return Ok(response.into_body());
         }

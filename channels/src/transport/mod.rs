@@ -14,29 +14,32 @@ pub(crate) use socket::{Heard, Socket};
 use async_trait::async_trait;
 use bytes::Bytes;
 use futures_util::stream::BoxStream;
-use std::{fmt, sync::Arc};
+use std::sync::Arc;
 
-/// How an adapter's calls reach its platform. Clones share their connections.
-#[derive(Clone)]
-pub struct Transport(Arc<dyn Wire>);
+/// The transport's wire, which is the network unless a simulator came first.
+pub(crate) fn wire(transport: &crate::Transport) -> Arc<dyn Wire> {
+    transport.shared(|| Arc::new(network::Network::default()) as Arc<dyn Wire>)
+}
 
-impl Transport {
-    /// Real HTTP. Nothing is set up until the first call.
-    ///
-    /// It follows no redirect, and uses the proxy that the environment names for every host but loopback.
-    pub fn http() -> Self {
-        Self::new(network::Network::default())
-    }
-
-    pub(crate) fn new(wire: impl Wire + 'static) -> Self {
-        Self(Arc::new(wire))
+pub(crate) fn authorization(
+    credentials: &crate::Credentials,
+    scheme: &str,
+    name: &str,
+) -> Result<http::HeaderValue, crate::Failure> {
+    let token = credentials.get(name).unwrap_or_default();
+    match http::HeaderValue::try_from(format!("{scheme} {token}")) {
+        Ok(mut header) if token.bytes().all(|byte| byte.is_ascii_graphic()) => {
+            header.set_sensitive(true);
+            Ok(header)
+        }
+        _ => Err(bad_credential(format!(
+            "{name} holds a space, a line break or another character that no token has; copy the token alone"
+        ))),
     }
 }
 
-impl fmt::Debug for Transport {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Transport").finish_non_exhaustive()
-    }
+pub(crate) fn bad_credential(message: impl Into<String>) -> crate::Failure {
+    crate::Failure::new(crate::FailureKind::Permanent("unauthorized"), message)
 }
 
 /// Carries requests. The caller keeps the time, so a paused clock works.

@@ -29,7 +29,7 @@ impl Api {
     pub(crate) async fn socket(&self, url: &str) -> Result<Socket<'_>, Failure> {
         let url = url.strip_prefix("ws").and_then(|rest| format!("http{rest}").parse().ok());
         let request = Request::new(http::Method::GET, url.ok_or_else(|| self.unreadable())?);
-        let connection = self.within(request.timeout, self.transport.0.upgrade(request)).await?;
+        let connection = self.within(request.timeout, self.wire.upgrade(request)).await?;
         let stream = WebSocketStream::from_raw_socket(connection, Role::Client, None).await;
         Ok(Socket { api: self, stream, deadline: Instant::now() + SILENCE, pinged: false })
     }

@@ -1,8 +1,8 @@
 //! Discord's gateway.
 
 use super::Discord;
+use crate::adapters::IfText;
 use crate::adapters::seconds;
-use crate::inbound::without_mention;
 use crate::transport::{Answer, Heard, Socket};
 use crate::{Address, Failure, FailureKind, Inbox, Incoming};
 use http::Method;
@@ -10,6 +10,7 @@ use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 use std::{convert::Infallible, time::Duration};
 use tokio::time::{Instant, sleep_until, timeout_at};
+use tutur_channel_core::without_mention;
 
 const DISPATCH: u64 = 0;
 const HEARTBEAT: u64 = 1;

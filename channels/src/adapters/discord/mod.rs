@@ -4,7 +4,7 @@ mod errors;
 mod inbound;
 
 use super::{deleted, seconds};
-use crate::platform::Connected;
+use crate::adapters::Connected;
 use crate::transport::{Answer, Api, Request, segment};
 use crate::*;
 use http::{HeaderValue, Method, header::USER_AGENT};
@@ -18,33 +18,32 @@ const SUPPRESS_EMBEDS: u8 = 4;
 /// Discord refuses any other form.
 const AGENT: &str = concat!("DiscordBot (https://crates.io/crates/tutur, ", env!("CARGO_PKG_VERSION"), ")");
 
-pub(super) const PLATFORM: Platform = Platform {
-    id: "discord",
-    credentials: &[
+pub(super) const PLATFORM: Platform = Platform::new(
+    "discord",
+    &[
         CredentialKey::secret("token", "DISCORD_BOT_TOKEN"),
-        CredentialKey::plain("apiRoot", "DISCORD_API_ROOT").optional(),
+        CredentialKey::address("apiRoot", "DISCORD_API_ROOT").optional(),
     ],
     profile,
     connect,
-};
+);
 
 fn profile() -> Profile {
     use CallKind::{Delete, Edit, Send, Typing};
     let route = |kind| Budget::window(Scope::Chat, 5, seconds(5)).only(&[kind]);
     let global = Budget::window(Scope::Account, 50, seconds(1)).only(&[Send, Edit, Delete, Typing]);
-    Profile {
-        dialect: &render::DiscordMarkdown,
-        text_limit: TEXT_LIMIT,
-        chunk_limit: TEXT_LIMIT,
-        caption_limit: TEXT_LIMIT,
-        max_lines: Some(17),
-        coalesce_min: Some(1500),
-        edits: true,
-        typing: Some(seconds(10)),
-        idempotent_for: seconds(120),
-        budgets: vec![route(Send), route(Edit), route(Delete), route(Typing), global],
-        ..Profile::default()
-    }
+    let mut profile = Profile::default();
+    profile.dialect = &render::DiscordMarkdown;
+    profile.text_limit = TEXT_LIMIT;
+    profile.chunk_limit = TEXT_LIMIT;
+    profile.caption_limit = TEXT_LIMIT;
+    profile.max_lines = Some(17);
+    profile.coalesce_min = Some(1500);
+    profile.edits = true;
+    profile.typing = Some(seconds(10));
+    profile.idempotent_for = seconds(120);
+    profile.budgets = vec![route(Send), route(Edit), route(Delete), route(Typing), global];
+    profile
 }
 
 fn connect(credentials: &Credentials, transport: Transport) -> Connected {
@@ -52,7 +51,7 @@ fn connect(credentials: &Credentials, transport: Transport) -> Connected {
         .hiding(credentials.get("token"));
     Ok(Arc::new(Discord {
         api,
-        authorization: credentials.authorization("Bot", "token")?,
+        authorization: crate::transport::authorization(credentials, "Bot", "token")?,
         token: credentials.get("token").unwrap_or_default().into(),
         gateway: Mutex::default(),
     }))
@@ -142,7 +141,7 @@ impl Channel for Discord {
 /// An edit needs all of this too: without it, mentions are parsed afresh and embeds stay as they were.
 fn content(message: Outgoing<'_>) -> Value {
     json!({
-        "content": message.content.text,
+        "content": message.content.text(),
         "allowed_mentions": { "parse": [] },
         "flags": if message.link_preview { 0 } else { SUPPRESS_EMBEDS },
     })

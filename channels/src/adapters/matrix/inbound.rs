@@ -1,14 +1,15 @@
 //! Matrix's sync.
 
 use super::Matrix;
+use crate::adapters::IfText;
 use crate::adapters::{LONG_POLL, items, rest_after};
-use crate::inbound::without_mention;
 use crate::transport::{Request, segment};
 use crate::{Address, Failure, FailureKind, Inbox, Incoming};
 use http::Method;
 use serde_json::{Value, json};
 use std::{collections::HashMap, convert::Infallible};
 use tokio::time::Instant;
+use tutur_channel_core::without_mention;
 
 const TIMELINE_LIMIT: usize = 200;
 

@@ -4,7 +4,7 @@ mod errors;
 mod inbound;
 
 use super::{deleted, preparing, reclassify, seconds, uploading};
-use crate::platform::Connected;
+use crate::adapters::Connected;
 use crate::transport::{Answer, Api, Request, segment};
 use crate::*;
 use http::{HeaderValue, Method};
@@ -16,35 +16,34 @@ use tokio::sync::{Mutex, OnceCell};
 const TEXT_LIMIT: usize = 30_000;
 const TYPING: Duration = seconds(30);
 
-pub(super) const PLATFORM: Platform = Platform {
-    id: "matrix",
-    credentials: &[
-        CredentialKey::plain("homeserver", "MATRIX_HOMESERVER"),
+pub(super) const PLATFORM: Platform = Platform::new(
+    "matrix",
+    &[
+        CredentialKey::address("homeserver", "MATRIX_HOMESERVER"),
         CredentialKey::secret("accessToken", "MATRIX_ACCESS_TOKEN"),
     ],
     profile,
     connect,
-};
+);
 
 fn profile() -> Profile {
-    Profile {
-        dialect: &render::MatrixHtml,
-        text_limit: TEXT_LIMIT,
-        caption_limit: TEXT_LIMIT,
-        edits: true,
-        link_previews: false,
-        typing: Some(TYPING),
-        typing_needs_stop: true,
-        idempotent_for: Duration::MAX,
-        // Synapse's default, which counts edits and redactions.
-        budgets: vec![Budget::bucket(Scope::Account, 10, seconds(50))],
-        ..Profile::default()
-    }
+    let mut profile = Profile::default();
+    profile.dialect = &render::MatrixHtml;
+    profile.text_limit = TEXT_LIMIT;
+    profile.caption_limit = TEXT_LIMIT;
+    profile.edits = true;
+    profile.link_previews = false;
+    profile.typing = Some(TYPING);
+    profile.typing_needs_stop = true;
+    profile.idempotent_for = Duration::MAX;
+    // Synapse's default, which counts edits and redactions.
+    profile.budgets = vec![Budget::bucket(Scope::Account, 10, seconds(50))];
+    profile
 }
 
 fn connect(credentials: &Credentials, transport: Transport) -> Connected {
     let api = Api::new("Matrix", ("homeserver", ""), credentials, transport)?.hiding(credentials.get("accessToken"));
-    let authorization = credentials.authorization("Bearer", "accessToken")?;
+    let authorization = crate::transport::authorization(credentials, "Bearer", "accessToken")?;
     Ok(Arc::new(Matrix { api, authorization, user: OnceCell::new(), encrypted: Mutex::default() }))
 }
 
@@ -127,7 +126,7 @@ impl Channel for Matrix {
         let MediaSource::File { name, data } = media else { return Err(Failure::unsupported("attach a URL")) };
         let mime_type = media.mime_type();
         let mut content = match message.content {
-            caption if caption.text.is_empty() => json!({ "body": name, "m.mentions": {} }),
+            caption if caption.text().is_empty() => json!({ "body": name, "m.mentions": {} }),
             caption => content(caption),
         };
         content["msgtype"] = match mime_type.split_once('/') {
@@ -184,15 +183,15 @@ impl Channel for Matrix {
 }
 
 fn plain_text(rendered: &Rendered) -> &str {
-    rendered.fallback.as_ref().unwrap_or(&rendered.text)
+    rendered.fallback().unwrap_or(rendered.text())
 }
 
 /// A notice is a bot's kind of message: other bots never answer it. Without `m.mentions`, names in `body` ping.
 fn content(rendered: &Rendered) -> Value {
     let mut content = json!({ "msgtype": "m.notice", "body": plain_text(rendered), "m.mentions": {} });
-    if rendered.fallback.is_some() {
+    if rendered.fallback().is_some() {
         content["format"] = json!("org.matrix.custom.html");
-        content["formatted_body"] = json!(rendered.text);
+        content["formatted_body"] = json!(rendered.text());
     }
     content
 }

@@ -1,6 +1,7 @@
 //! signal-cli's stream of events.
 
 use super::Signal;
+use crate::adapters::IfText;
 use crate::adapters::{items, seconds};
 use crate::transport::id;
 use crate::{Address, Failure, FailureKind, Inbox, Incoming};

@@ -4,7 +4,7 @@ mod errors;
 mod inbound;
 
 use super::seconds;
-use crate::platform::Connected;
+use crate::adapters::Connected;
 use crate::transport::{Api, Request, segment};
 use crate::*;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -15,29 +15,28 @@ use std::sync::Arc;
 /// In UTF-8 bytes. The daemon would turn a longer text into an attachment.
 const TEXT_LIMIT: usize = 2000;
 
-pub(super) const PLATFORM: Platform = Platform {
-    id: "signal",
-    credentials: &[
-        CredentialKey::plain("httpUrl", "SIGNAL_HTTP_URL"),
+pub(super) const PLATFORM: Platform = Platform::new(
+    "signal",
+    &[
+        CredentialKey::address("httpUrl", "SIGNAL_HTTP_URL"),
         CredentialKey::plain("account", "SIGNAL_ACCOUNT").optional(),
     ],
     profile,
     connect,
-};
+);
 
 fn profile() -> Profile {
-    Profile {
-        dialect: &render::SignalText,
-        text_limit: TEXT_LIMIT,
-        chunk_limit: TEXT_LIMIT,
-        caption_limit: TEXT_LIMIT,
-        tables: TableStyle::Bullets,
-        coalesce_min: Some(1500),
-        link_previews: false,
-        typing: Some(seconds(15)),
-        typing_needs_stop: true,
-        ..Profile::default()
-    }
+    let mut profile = Profile::default();
+    profile.dialect = &render::SignalText;
+    profile.text_limit = TEXT_LIMIT;
+    profile.chunk_limit = TEXT_LIMIT;
+    profile.caption_limit = TEXT_LIMIT;
+    profile.tables = TableStyle::Bullets;
+    profile.coalesce_min = Some(1500);
+    profile.link_previews = false;
+    profile.typing = Some(seconds(15));
+    profile.typing_needs_stop = true;
+    profile
 }
 
 fn connect(credentials: &Credentials, transport: Transport) -> Connected {
@@ -86,9 +85,9 @@ impl Signal {
     }
 
     fn content(&self, message: Outgoing<'_>) -> Result<Value, Failure> {
-        let (address, styles) = (message.address, &message.content.styles);
+        let (address, styles) = (message.address, message.content.styles());
         let mut params =
-            json!({ "message": message.content.text, "textStyle": (!styles.is_empty()).then_some(styles) });
+            json!({ "message": message.content.text(), "textStyle": (!styles.is_empty()).then_some(styles) });
         // A quote names its author, who in a private chat is the other side.
         let author = address.sender().or(Some(address.chat()).filter(|chat| !self.is_group(chat)));
         if let Some((quote, author)) = message.quote.zip(author) {

@@ -1,15 +1,16 @@
 //! Slack's Socket Mode.
 
 use super::Slack;
+use crate::adapters::IfText;
 use crate::adapters::seconds;
-use crate::inbound::without_mention;
-use crate::platform::bad_credential;
+use crate::transport::bad_credential;
 use crate::transport::{Heard, Socket};
 use crate::{Address, Failure, Inbox, Incoming};
 use http::Method;
 use serde_json::{Value, json};
 use std::{convert::Infallible, time::Duration};
 use tokio::time::Instant;
+use tutur_channel_core::without_mention;
 
 /// Slack gives out about one socket a minute, so a younger one is replaced only after a backoff.
 const SOCKET_GAP: Duration = seconds(60);

@@ -4,7 +4,7 @@ mod errors;
 mod inbound;
 
 use super::{deleted, optional, seconds, uploading};
-use crate::platform::Connected;
+use crate::adapters::Connected;
 use crate::transport::{Api, Request};
 use crate::*;
 use http::{HeaderValue, Method};
@@ -14,45 +14,47 @@ use std::sync::Arc;
 /// An update takes no more, though a new message would.
 const TEXT_LIMIT: usize = 4000;
 
-pub(super) const PLATFORM: Platform = Platform {
-    id: "slack",
-    credentials: &[
+pub(super) const PLATFORM: Platform = Platform::new(
+    "slack",
+    &[
         CredentialKey::secret("botToken", "SLACK_BOT_TOKEN"),
         CredentialKey::secret("appToken", "SLACK_APP_TOKEN").optional(),
-        CredentialKey::plain("apiRoot", "SLACK_API_ROOT").optional(),
+        CredentialKey::address("apiRoot", "SLACK_API_ROOT").optional(),
     ],
     profile,
     connect,
-};
+);
 
 fn profile() -> Profile {
     let tier = |kind, calls| Budget::window(Scope::Account, calls, seconds(60)).only(&[kind]);
-    Profile {
-        dialect: &render::SlackMrkdwn,
-        text_limit: TEXT_LIMIT,
-        caption_limit: TEXT_LIMIT,
-        coalesce_min: Some(1500),
-        edits: true,
-        native: Some(NativeStreaming::Append),
-        typing: Some(seconds(3600)),
-        typing_needs_stop: true,
-        budgets: vec![
-            Budget::window(Scope::Chat, 1, seconds(1)).only(&[CallKind::Send]),
-            tier(CallKind::Edit, 50),
-            tier(CallKind::Delete, 50),
-            tier(CallKind::StreamStart, 20),
-            tier(CallKind::StreamAppend, 100),
-            tier(CallKind::StreamStop, 20),
-        ],
-        ..Profile::default()
-    }
+    let mut profile = Profile::default();
+    profile.dialect = &render::SlackMrkdwn;
+    profile.text_limit = TEXT_LIMIT;
+    profile.caption_limit = TEXT_LIMIT;
+    profile.coalesce_min = Some(1500);
+    profile.edits = true;
+    profile.native = Some(NativeStreaming::Append);
+    profile.typing = Some(seconds(3600));
+    profile.typing_needs_stop = true;
+    profile.budgets = vec![
+        Budget::window(Scope::Chat, 1, seconds(1)).only(&[CallKind::Send]),
+        tier(CallKind::Edit, 50),
+        tier(CallKind::Delete, 50),
+        tier(CallKind::StreamStart, 20),
+        tier(CallKind::StreamAppend, 100),
+        tier(CallKind::StreamStop, 20),
+    ];
+    profile
 }
 
 fn connect(credentials: &Credentials, transport: Transport) -> Connected {
     let api = Api::new("Slack", ("apiRoot", "https://slack.com/api"), credentials, transport)?
         .hiding(["botToken", "appToken"].into_iter().filter_map(|name| credentials.get(name)));
-    let app = credentials.get("appToken").map(|_| credentials.authorization("Bearer", "appToken")).transpose()?;
-    Ok(Arc::new(Slack { api, app, bot: credentials.authorization("Bearer", "botToken")? }))
+    let app = credentials
+        .get("appToken")
+        .map(|_| crate::transport::authorization(credentials, "Bearer", "appToken"))
+        .transpose()?;
+    Ok(Arc::new(Slack { api, app, bot: crate::transport::authorization(credentials, "Bearer", "botToken")? }))
 }
 
 struct Slack {
@@ -115,8 +117,8 @@ impl Channel for Slack {
         let body = json!({
             "channel": message.address.chat(),
             "thread_ts": message.address.thread(),
-            "text": message.content.text,
-            "mrkdwn": message.content.plain.then_some(false),
+            "text": message.content.text(),
+            "mrkdwn": message.content.is_plain().then_some(false),
             "parse": "none",
             "unfurl_links": unfurl,
             "unfurl_media": unfurl,
@@ -131,14 +133,15 @@ impl Channel for Slack {
             "files": [{ "id": file, "title": name }],
             "channel_id": message.address.chat(),
             "thread_ts": message.address.thread(),
-            "initial_comment": Some(&message.content.text).filter(|caption| !caption.is_empty()),
+            "initial_comment": Some(message.content.text()).filter(|caption| !caption.is_empty()),
         });
         // Slack makes the message later and does not tell its id.
         self.call(self.request("files.completeUploadExternal").json(body)).await.map(|_| Ack::message(file))
     }
 
     async fn edit(&self, id: &MessageId, message: Outgoing<'_>) -> Outcome {
-        self.change("chat.update", message.address, id, json!({ "text": message.content.text, "parse": "none" })).await
+        self.change("chat.update", message.address, id, json!({ "text": message.content.text(), "parse": "none" }))
+            .await
     }
 
     async fn delete(&self, address: &Address, id: &MessageId) -> Outcome {

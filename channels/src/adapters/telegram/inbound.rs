@@ -1,13 +1,14 @@
 //! Telegram's long polling.
 
 use super::Telegram;
+use crate::adapters::IfText;
 use crate::adapters::{LONG_POLL, rest_after};
-use crate::inbound::without_mention;
 use crate::transport::id;
 use crate::{Address, Failure, Inbox, Incoming};
 use serde_json::{Value, json};
 use std::{convert::Infallible, sync::atomic::Ordering};
 use tokio::time::Instant;
+use tutur_channel_core::without_mention;
 
 pub(super) struct Bot {
     id: Value,

@@ -4,9 +4,9 @@ mod errors;
 mod inbound;
 
 use super::{deleted, optional, seconds};
-use crate::platform::{Connected, bad_credential};
 use crate::transport::{Api, Request};
 use crate::*;
+use crate::{adapters::Connected, transport::bad_credential};
 use http::Method;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
@@ -15,35 +15,34 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 const MAX_PHOTO_BYTES: usize = 10_000_000;
 
-pub(super) const PLATFORM: Platform = Platform {
-    id: "telegram",
-    credentials: &[
+pub(super) const PLATFORM: Platform = Platform::new(
+    "telegram",
+    &[
         CredentialKey::secret("botToken", "TELEGRAM_BOT_TOKEN"),
-        CredentialKey::plain("apiRoot", "TELEGRAM_API_ROOT").optional(),
+        CredentialKey::address("apiRoot", "TELEGRAM_API_ROOT").optional(),
     ],
     profile,
     connect,
-};
+);
 
 fn profile() -> Profile {
     let hints = [CallKind::Typing, CallKind::Draft];
-    Profile {
-        dialect: &render::TelegramHtml,
-        text_limit: 4096,
-        caption_limit: 1024,
-        edits: true,
-        streams_by_default: true,
-        native: Some(NativeStreaming::Draft(seconds(30))),
-        typing: Some(seconds(5)),
-        budgets: vec![
-            Budget::window(Scope::Chat, 1, seconds(1)),
-            Budget::window(Scope::Group, 20, seconds(60)),
-            Budget::window(Scope::Account, 30, seconds(1)),
-            Budget::window(Scope::Chat, 20, seconds(5)).only(&hints),
-            Budget::window(Scope::Chat, 40, seconds(30)).only(&hints),
-        ],
-        ..Profile::default()
-    }
+    let mut profile = Profile::default();
+    profile.dialect = &render::TelegramHtml;
+    profile.text_limit = 4096;
+    profile.caption_limit = 1024;
+    profile.edits = true;
+    profile.streams_by_default = true;
+    profile.native = Some(NativeStreaming::Draft(seconds(30)));
+    profile.typing = Some(seconds(5));
+    profile.budgets = vec![
+        Budget::window(Scope::Chat, 1, seconds(1)),
+        Budget::window(Scope::Group, 20, seconds(60)),
+        Budget::window(Scope::Account, 30, seconds(1)),
+        Budget::window(Scope::Chat, 20, seconds(5)).only(&hints),
+        Budget::window(Scope::Chat, 40, seconds(30)).only(&hints),
+    ];
+    profile
 }
 
 fn connect(credentials: &Credentials, transport: Transport) -> Connected {
@@ -101,8 +100,8 @@ impl Telegram {
     /// The parameters of a new message, with its text under `field`.
     fn message(&self, message: Outgoing<'_>, field: &str) -> Result<Value, Failure> {
         let mut body = self.target(message.address)?;
-        if !message.content.text.is_empty() || field == "text" {
-            body[field] = json!(message.content.text);
+        if !message.content.text().is_empty() || field == "text" {
+            body[field] = json!(message.content.text());
             body["parse_mode"] = json!(parse_mode(message));
         }
         if let Some(quote) = message.quote {
@@ -148,6 +147,7 @@ impl Channel for Telegram {
                 body[field] = json!(url);
                 self.request(method).json(body).for_upload()
             }
+            _ => return Err(Failure::unsupported("send this kind of attachment")),
         };
         self.post(request).await.map_err(|failure| match failure.kind() {
             FailureKind::Permanent("refused") => super::reclassify(&failure, FailureKind::Media),
@@ -159,7 +159,7 @@ impl Channel for Telegram {
         let body = json!({
             "chat_id": chat_id(message.address),
             "message_id": self.number(id.as_str(), FailureKind::MessageGone)?,
-            "text": message.content.text,
+            "text": message.content.text(),
             "parse_mode": parse_mode(message),
             "link_preview_options": link_preview(message),
         });
@@ -185,7 +185,9 @@ impl Channel for Telegram {
         if self.is_group(message.address.chat()) {
             return Err(Failure::unsupported("show drafts in groups"));
         }
-        let mut body = self.message(Outgoing { quote: None, ..message }, "text")?;
+        let mut message = message;
+        message.quote = None;
+        let mut body = self.message(message, "text")?;
         body["draft_id"] = json!(draft_id(message.key));
         body["can_stop"] = json!(self.listening.load(Ordering::Relaxed).then_some(true));
         self.call(self.request("sendMessageDraft").json(body)).await.map(|_| Ack::done()).map_err(optional)
@@ -207,7 +209,7 @@ fn chat_id(address: &Address) -> Value {
 }
 
 fn parse_mode(message: Outgoing<'_>) -> Option<&'static str> {
-    (!message.content.plain).then_some("HTML")
+    (!message.content.is_plain()).then_some("HTML")
 }
 
 fn link_preview(message: Outgoing<'_>) -> Value {

@@ -1,6 +1,7 @@
 //! WhatsApp's webhooks.
 
 use super::{WhatsApp, errors};
+use crate::adapters::IfText;
 use crate::adapters::items;
 use crate::{Address, Failure, FailureKind, Incoming};
 use hmac::{Hmac, KeyInit, Mac};

@@ -4,40 +4,40 @@ mod errors;
 mod inbound;
 
 use super::{optional, seconds, uploading};
-use crate::inbound::Seen;
-use crate::platform::Connected;
+use crate::adapters::Connected;
 use crate::transport::{Api, Request, segment};
 use crate::*;
 use http::{HeaderValue, Method};
 use secrecy::SecretString;
 use serde_json::{Value, json};
 use std::sync::Arc;
+use tutur_channel_core::RecentMessages;
 
 const MAX_IMAGE_BYTES: usize = 5_000_000;
 
-pub(super) const PLATFORM: Platform = Platform {
-    id: "whatsapp",
-    credentials: &[
+pub(super) const PLATFORM: Platform = Platform::new(
+    "whatsapp",
+    &[
         CredentialKey::secret("accessToken", "WHATSAPP_ACCESS_TOKEN"),
         CredentialKey::plain("phoneNumberId", "WHATSAPP_PHONE_NUMBER_ID"),
         CredentialKey::secret("appSecret", "WHATSAPP_APP_SECRET").optional(),
         CredentialKey::secret("verifyToken", "WHATSAPP_VERIFY_TOKEN").optional(),
-        CredentialKey::plain("apiRoot", "WHATSAPP_API_ROOT").optional(),
+        CredentialKey::address("apiRoot", "WHATSAPP_API_ROOT").optional(),
     ],
     profile,
     connect,
-};
+);
 
 fn profile() -> Profile {
-    Profile {
-        dialect: &render::WhatsAppMarkup,
-        text_limit: 4096,
-        caption_limit: 1024,
-        tables: TableStyle::Bullets,
-        typing: Some(seconds(25)),
-        budgets: vec![Budget::bucket(Scope::Chat, 45, seconds(45 * 6)), Budget::window(Scope::Account, 80, seconds(1))],
-        ..Profile::default()
-    }
+    let mut profile = Profile::default();
+    profile.dialect = &render::WhatsAppMarkup;
+    profile.text_limit = 4096;
+    profile.caption_limit = 1024;
+    profile.tables = TableStyle::Bullets;
+    profile.typing = Some(seconds(25));
+    profile.budgets =
+        vec![Budget::bucket(Scope::Chat, 45, seconds(45 * 6)), Budget::window(Scope::Account, 80, seconds(1))];
+    profile
 }
 
 fn connect(credentials: &Credentials, transport: Transport) -> Connected {
@@ -45,11 +45,11 @@ fn connect(credentials: &Credentials, transport: Transport) -> Connected {
         .hiding(["accessToken", "appSecret", "verifyToken"].into_iter().filter_map(|name| credentials.get(name)));
     Ok(Arc::new(WhatsApp {
         api,
-        authorization: credentials.authorization("Bearer", "accessToken")?,
+        authorization: crate::transport::authorization(credentials, "Bearer", "accessToken")?,
         number_id: credentials.get("phoneNumberId").unwrap_or_default().to_owned(),
         app_secret: credentials.get("appSecret").map(SecretString::from),
         verify_token: credentials.get("verifyToken").map(SecretString::from),
-        seen: Seen::default(),
+        seen: RecentMessages::default(),
     }))
 }
 
@@ -60,7 +60,7 @@ struct WhatsApp {
     app_secret: Option<SecretString>,
     verify_token: Option<SecretString>,
     /// Webhooks are retried for days.
-    seen: Seen,
+    seen: RecentMessages,
 }
 
 impl WhatsApp {
@@ -108,11 +108,11 @@ impl Channel for WhatsApp {
     }
 
     async fn send(&self, message: Outgoing<'_>) -> Outcome {
-        self.post(message, "text", json!({ "body": message.content.text, "preview_url": message.link_preview })).await
+        self.post(message, "text", json!({ "body": message.content.text(), "preview_url": message.link_preview })).await
     }
 
     async fn send_media(&self, media: &MediaSource, message: Outgoing<'_>) -> Outcome {
-        let caption = Some(&message.content.text).filter(|caption| !caption.is_empty());
+        let caption = Some(message.content.text()).filter(|caption| !caption.is_empty());
         let large = matches!(media, MediaSource::File { data, .. } if data.len() > MAX_IMAGE_BYTES);
         let kind = match media.mime_type() {
             "image/jpeg" | "image/png" if !large => "image",
@@ -127,6 +127,7 @@ impl Channel for WhatsApp {
                 let id = self.upload(media.mime_type(), name, data).await.map_err(uploading)?;
                 json!({ "id": id, "caption": caption, "filename": (kind == "document").then_some(name) })
             }
+            _ => return Err(Failure::unsupported("send this kind of attachment")),
         };
         self.post(message, kind, content).await
     }

@@ -19,9 +19,9 @@ fn emphasis() {
 
 #[test]
 fn signal_styles_count_utf16_units() {
-    assert_eq!(render(&SignalText, "🍐 **ripe** *soft*").styles, ["3:4:BOLD", "8:4:ITALIC"]);
+    assert_eq!(render(&SignalText, "🍐 **ripe** *soft*").styles(), ["3:4:BOLD", "8:4:ITALIC"]);
     assert_eq!(
-        render(&SignalText, "# é\n\n- ~~a *b*~~ `c`\n\n```\nx\ny\n```").styles,
+        render(&SignalText, "# é\n\n- ~~a *b*~~ `c`\n\n```\nx\ny\n```").styles(),
         ["0:1:BOLD", "5:3:STRIKETHROUGH", "7:1:ITALIC", "9:1:MONOSPACE", "12:3:MONOSPACE"]
     );
 }
@@ -210,11 +210,11 @@ fn tables_lose_no_cell() {
 fn plain_has_no_markup_and_keeps_targets() {
     for (name, dialect) in DIALECTS {
         let rendered = plain(dialect, "# Go\n\n**Take** the [ferry](https://a.org).\n\n```sh\nls\n```");
-        assert_eq!(rendered.text, "Go\n\nTake the ferry (https://a.org).\n\nls", "{name}");
-        assert!(rendered.plain && rendered.styles.is_empty() && rendered.fallback.is_none(), "{name}");
+        assert_eq!(rendered.text(), "Go\n\nTake the ferry (https://a.org).\n\nls", "{name}");
+        assert!(rendered.is_plain() && rendered.styles().is_empty() && rendered.fallback().is_none(), "{name}");
     }
-    assert_eq!(plain(&TelegramHtml, "a < b").text, "a < b");
-    assert_eq!(render(&MatrixHtml, "- **a** < b").fallback.as_deref(), Some("• a < b"));
+    assert_eq!(plain(&TelegramHtml, "a < b").text(), "a < b");
+    assert_eq!(render(&MatrixHtml, "- **a** < b").fallback(), Some("• a < b"));
 }
 
 #[test]
@@ -226,16 +226,19 @@ fn a_message_that_shows_nothing_is_empty() {
 
 #[test]
 fn sizes_are_in_each_platforms_unit() {
-    let sizes = DIALECTS.map(|(_, dialect)| render(dialect, "**é🍐** <").size);
+    let sizes = DIALECTS.map(|(_, dialect)| render(dialect, "**é🍐** <").size());
     assert_eq!(sizes, [5, 9, 13, 7, 8, 5]);
 }
 
 #[test]
 fn other_caps_report_the_largest_size() {
-    assert_eq!(render(&TelegramHtml, &"**a** ".repeat(100)).size, 199);
-    assert_eq!(render(&TelegramHtml, &"**a** ".repeat(101)).size, usize::MAX);
-    assert_eq!(render(&TelegramHtml, &format!("[a](https://a.org/{}) ", "x".repeat(500)).repeat(20)).size, usize::MAX);
-    assert_eq!(render(&TelegramHtml, &"&".repeat(7000)).size, usize::MAX);
-    assert_eq!(render(&MatrixHtml, &"猫".repeat(5000)).size, 5000);
-    assert_eq!(render(&MatrixHtml, &"猫".repeat(5500)).size, usize::MAX);
+    assert_eq!(render(&TelegramHtml, &"**a** ".repeat(100)).size(), 199);
+    assert_eq!(render(&TelegramHtml, &"**a** ".repeat(101)).size(), usize::MAX);
+    assert_eq!(
+        render(&TelegramHtml, &format!("[a](https://a.org/{}) ", "x".repeat(500)).repeat(20)).size(),
+        usize::MAX
+    );
+    assert_eq!(render(&TelegramHtml, &"&".repeat(7000)).size(), usize::MAX);
+    assert_eq!(render(&MatrixHtml, &"猫".repeat(5000)).size(), 5000);
+    assert_eq!(render(&MatrixHtml, &"猫".repeat(5500)).size(), usize::MAX);
 }

@@ -83,9 +83,10 @@ fn no_dialect_loses_or_repeats_a_word() {
     for (index, reply) in replies().iter().enumerate() {
         for (name, dialect) in DIALECTS {
             let mut cut = Fitter::new(dialect, 2000).cut(reply);
-            assert!(cut.iter().all(|(_, piece)| piece.size <= 2000), "reply {index} on {name}");
+            assert!(cut.iter().all(|(_, piece)| piece.size() <= 2000), "reply {index} on {name}");
             cut.push((reply.clone(), render(dialect, reply)));
-            for (markdown, Rendered { text, .. }) in cut {
+            for (markdown, rendered) in cut {
+                let text = rendered.text().to_owned();
                 let shown = if matches!(name, "telegram" | "slack" | "matrix") { without_tags(&text) } else { text };
                 let (written, shown) = (content(&markdown), content(&shown));
                 for (written, shown) in [(written.0, shown.0), (written.1, shown.1)] {
@@ -115,8 +116,8 @@ fn telegram_messages_and_frames_fit_and_are_written_out() {
         });
         let texts: BTreeSet<_> = frames.chain(blocks(&reply)).chain([reply.clone()]).collect();
         for (_, message) in texts.iter().flat_map(|text| fitter.cut(text)) {
-            assert!(message.size <= TELEGRAM_LIMIT, "{}", message.text);
-            writeln!(file, "{}", json!({ "html": message.text, "size": message.size })).unwrap();
+            assert!(message.size() <= TELEGRAM_LIMIT, "{}", message.text());
+            writeln!(file, "{}", json!({ "html": message.text(), "size": message.size() })).unwrap();
         }
     }
     file.flush().unwrap();

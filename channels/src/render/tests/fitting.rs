@@ -3,7 +3,7 @@
 use super::*;
 
 fn pieces(fitter: &Fitter, markdown: &str) -> Vec<String> {
-    fitter.cut(markdown).into_iter().map(|(_, rendered)| rendered.text).collect()
+    fitter.cut(markdown).into_iter().map(|(_, rendered)| rendered.text().to_owned()).collect()
 }
 
 fn lines(prefix: &str, count: usize) -> String {
@@ -28,8 +28,8 @@ fn a_table_that_grows_by_padding_is_cut_again() {
     assert!(markdown.len() < 100);
     for (name, dialect) in DIALECTS {
         let cut = Fitter::new(dialect, 100).cut(&markdown);
-        assert!(cut.len() > 1 && cut.iter().all(|(_, piece)| piece.size <= 100), "{name}: {cut:?}");
-        let digits: String = cut.iter().flat_map(|(_, piece)| piece.text.matches(char::is_numeric)).collect();
+        assert!(cut.len() > 1 && cut.iter().all(|(_, piece)| piece.size() <= 100), "{name}: {cut:?}");
+        let digits: String = cut.iter().flat_map(|(_, piece)| piece.text().matches(char::is_numeric)).collect();
         assert_eq!(digits, "01234", "{name}");
     }
 }

@@ -58,7 +58,7 @@ proptest! {
         // Bullets name the column in every row.
         let may_repeat = tables == TableStyle::Bullets && markdown.contains('|');
         for (name, dialect) in DIALECTS {
-            let text = dialect.render(&markdown, RenderOptions { tables, plain }).text;
+            let text = { let mut options = RenderOptions::default(); (options.tables, options.plain) = (tables, plain); dialect.render(&markdown, options).text().to_owned() };
             for word in (0..words).map(word) {
                 let count = text.matches(&word).count();
                 prop_assert!(count == 1 || (may_repeat && count > 1), "{name} has {word} {count} times: {text:?}");

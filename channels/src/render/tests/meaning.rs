@@ -5,7 +5,7 @@ use super::*;
 #[track_caller]
 fn assert_literal(markdown: &str) {
     let rendered = render(&SignalText, markdown);
-    assert_eq!((rendered.text.as_str(), rendered.styles.len()), (markdown, 0));
+    assert_eq!((rendered.text(), rendered.styles().len()), (markdown, 0));
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn nobody_is_pinged() {
     ];
     for (dialect, markdown, pings) in cases {
         for rendered in [render(dialect, markdown), plain(dialect, markdown)] {
-            let sent = rendered.text + &rendered.fallback.unwrap_or_default();
+            let sent = rendered.text().to_owned() + rendered.fallback().unwrap_or_default();
             assert!(!sent.is_empty() && pings.iter().all(|ping| !sent.contains(ping)), "{sent}");
         }
     }
@@ -101,5 +101,5 @@ fn literal_text_does_not_become_discord_markup() {
         text(&DiscordMarkdown, "\\# a\n-# b\n\\> c ||d|| \\*e\\* \\~\\~f \\`g [h]&#40;i) <#1>"),
         "\\# a\n\\-# b\n\\> c \\|\\|d\\|\\| \\*e\\* \\~\\~f \\`g [h]\\(i) \\<#1>"
     );
-    assert_eq!(plain(&DiscordMarkdown, "```\n# a_b\n```").text, "\\# a\\_b");
+    assert_eq!(plain(&DiscordMarkdown, "```\n# a_b\n```").text(), "\\# a\\_b");
 }

@@ -21,7 +21,7 @@ fn render(dialect: &dyn Dialect, markdown: &str) -> Rendered {
 }
 
 fn text(dialect: &dyn Dialect, markdown: &str) -> String {
-    render(dialect, markdown).text
+    render(dialect, markdown).text().to_owned()
 }
 
 fn plain(dialect: &'static dyn Dialect, markdown: &str) -> Rendered {
@@ -29,7 +29,7 @@ fn plain(dialect: &'static dyn Dialect, markdown: &str) -> Rendered {
 }
 
 fn table(dialect: &'static dyn Dialect, style: TableStyle, markdown: &str) -> String {
-    Fitter::new(dialect, usize::MAX).with_tables(style).render(markdown).text
+    Fitter::new(dialect, usize::MAX).with_tables(style).render(markdown).text().to_owned()
 }
 
 /// Checks a text on every dialect, in the order of [`DIALECTS`].

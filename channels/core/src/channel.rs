@@ -1,0 +1,133 @@
+//! The trait that every chat platform implements.
+
+use crate::{
+    Ack, Address, Failure, Inbox, Incoming, MediaSource, MessageId, Outcome, Profile, Rendered, WebhookAnswer,
+};
+use async_trait::async_trait;
+use bytes::Bytes;
+
+/// One message on its way to a platform.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Outgoing<'a> {
+    /// The chat and thread.
+    pub address: &'a Address,
+    /// The message, or an attachment's caption, which may be empty.
+    pub content: &'a Rendered,
+    /// The message to quote, if this piece quotes.
+    pub quote: Option<&'a MessageId>,
+    /// Whether links may unfurl.
+    pub link_preview: bool,
+    /// An idempotency key of at most 25 letters and digits: the same on a retry, and never used for another payload.
+    pub key: &'a str,
+}
+
+impl<'a> Outgoing<'a> {
+    /// A message that quotes nothing and lets links unfurl.
+    pub fn new(address: &'a Address, content: &'a Rendered, key: &'a str) -> Self {
+        Self { address, content, quote: None, link_preview: true, key }
+    }
+}
+
+/// One account on a chat platform.
+///
+/// Each method makes one call and classifies the answer. It never sleeps or retries: pacing, retries and fallbacks
+/// are the same for every channel and happen above it. Only [`send`](Channel::send) is required.
+#[async_trait]
+#[allow(unused_variables, reason = "the defaults name their parameters for implementors")]
+pub trait Channel: Send + Sync + 'static {
+    /// What the channel can do. Read once.
+    fn profile(&self) -> Profile {
+        Profile::default()
+    }
+
+    /// Whether budgets of [`Scope::Group`](crate::Scope::Group) apply to this chat.
+    fn is_group(&self, chat: &str) -> bool {
+        false
+    }
+
+    /// Sends a message, and gives its id in [`Ack::message`].
+    async fn send(&self, message: Outgoing<'_>) -> Outcome;
+
+    /// Sends an attachment, with the message as its caption.
+    async fn send_media(&self, media: &MediaSource, message: Outgoing<'_>) -> Outcome {
+        Err(Failure::unsupported("send attachments"))
+    }
+
+    /// Replaces a message's text.
+    async fn edit(&self, id: &MessageId, message: Outgoing<'_>) -> Outcome {
+        Err(Failure::unsupported("edit messages"))
+    }
+
+    /// Deletes a message.
+    async fn delete(&self, address: &Address, id: &MessageId) -> Outcome {
+        Err(Failure::unsupported("delete messages"))
+    }
+
+    /// Shows typing, or stops it.
+    async fn typing(&self, address: &Address, on: bool) -> Outcome {
+        Ok(Ack::done())
+    }
+
+    /// Shows a native draft. Calls with the same key replace one another.
+    async fn draft(&self, message: Outgoing<'_>) -> Outcome {
+        Err(Failure::unsupported("show drafts"))
+    }
+
+    /// Starts a native stream with its first Markdown, and gives the id of the message it makes.
+    async fn start_stream(&self, address: &Address, markdown: &str) -> Outcome {
+        Err(Failure::unsupported("stream"))
+    }
+
+    /// Appends Markdown to a native stream. No `<…>` token is split between two parts.
+    async fn append_stream(&self, address: &Address, id: &MessageId, markdown: &str) -> Outcome {
+        Err(Failure::unsupported("stream"))
+    }
+
+    /// Ends a native stream with its last Markdown, which may be empty. The message can then be edited.
+    async fn stop_stream(&self, address: &Address, id: &MessageId, markdown: &str) -> Outcome {
+        Err(Failure::unsupported("stream"))
+    }
+
+    /// Checks the credentials with the platform, and gives the bot's name.
+    async fn verify(&self) -> Result<String, Failure> {
+        Err(Failure::unsupported("check its credentials"))
+    }
+
+    /// Delivers users' messages for the life of one connection, and tells why it ended. Bots' messages and the
+    /// account's own are left out. [`receive`](crate::receive) calls it, reconnects and drops repeats.
+    async fn listen(&self, inbox: &dyn Inbox) -> Failure {
+        Failure::unsupported("listen for messages")
+    }
+
+    /// Takes any HTTP request that the platform made to the account's webhook. [`Profile::webhooks`] announces it.
+    ///
+    /// The caller stores the messages before it sends the response, and drops repeats itself, so give every message
+    /// each time it comes. A failure is answered by its kind:
+    ///
+    /// | Kind | Status | For |
+    /// |---|---|---|
+    /// | `Permanent("unauthorized")` | 401 | a wrong signature |
+    /// | `Permanent("forbidden")` | 403 | a wrong token in a request that verifies the webhook |
+    /// | `Unsupported` | 404 | no webhook, or a method that it does not take |
+    /// | any other | 400 | a malformed request |
+    async fn handle_webhook(&self, request: http::Request<Bytes>) -> Result<WebhookAnswer, Failure> {
+        Err(Failure::unsupported("take webhooks"))
+    }
+
+    /// Answers the request that verifies a webhook, given its query string: the result is the response's body.
+    ///
+    /// A wrong token fails with the reason `unauthorized`, and a malformed request with `refused`. A new channel
+    /// implements [`handle_webhook`](Channel::handle_webhook) instead.
+    fn webhook_challenge(&self, query: &str) -> Result<String, Failure> {
+        Err(Failure::unsupported("take webhooks"))
+    }
+
+    /// Checks a webhook's signature, given the header that holds it, and gives the messages not seen before.
+    ///
+    /// A wrong signature fails with the reason `unauthorized`, and a malformed body with `refused`. A new channel
+    /// implements [`handle_webhook`](Channel::handle_webhook) instead.
+    fn webhook(&self, signature: Option<&str>, body: &[u8]) -> Result<Vec<Incoming>, Failure> {
+        Err(Failure::unsupported("take webhooks"))
+    }
+}

@@ -1,0 +1,30 @@
+#![doc = include_str!("../README.md")]
+
+mod address;
+mod backoff;
+mod channel;
+mod dialect;
+mod failure;
+mod inbound;
+mod media;
+mod pace;
+mod platform;
+mod profile;
+mod transport;
+mod webhook;
+
+pub use address::{Address, MessageId};
+pub use async_trait::async_trait;
+pub use backoff::Backoff;
+pub use bytes::Bytes;
+pub use channel::{Channel, Outgoing};
+pub use dialect::{Dialect, RenderOptions, Rendered, TableStyle};
+pub use failure::{Ack, Failure, FailureKind, Outcome};
+pub use http;
+pub use inbound::{Inbox, Incoming, RecentMessages, receive, without_mention};
+pub use media::{Media, MediaSource};
+pub use pace::{Budget, CallKind, Scope};
+pub use platform::{CredentialKey, Credentials, Platform};
+pub use profile::{NativeStreaming, Profile};
+pub use transport::Transport;
+pub use webhook::WebhookAnswer;

@@ -1,0 +1,106 @@
+//! What is left of one budget.
+
+use crate::{Budget, CallKind};
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+/// A call is booked when it *ends*: the platform saw it at some point before then, so a slow request cannot make the
+/// next one look early.
+pub(super) struct Meter {
+    budget: Budget,
+    in_flight: u32,
+    /// For a window: when its latest calls ended.
+    ended: VecDeque<Instant>,
+    /// When the budget is whole again.
+    whole_at: Instant,
+    /// Calls that can wait keep an even pace, which leaves any burst to real messages.
+    even_at: Instant,
+}
+
+impl Meter {
+    fn new(budget: Budget, now: Instant) -> Self {
+        Self { budget, in_flight: 0, ended: VecDeque::new(), whole_at: now, even_at: now }
+    }
+
+    fn interval(&self) -> Duration {
+        self.budget.per() / self.budget.calls()
+    }
+
+    /// `None` while calls in flight take up the whole budget.
+    fn ready_at(&self, urgent: bool, now: Instant) -> Option<Instant> {
+        let spare = (self.budget.calls() - 1).checked_sub(self.in_flight)?;
+        let at = if self.budget.refills() {
+            self.whole_at.checked_sub(self.interval() * spare).unwrap_or(now)
+        } else {
+            self.ended.iter().nth_back(spare as usize).map_or(now, |ended| *ended + self.budget.per())
+        };
+        Some(if urgent { at } else { at.max(self.even_at) })
+    }
+
+    fn book(&mut self, now: Instant) {
+        if self.budget.refills() {
+            self.whole_at = self.whole_at.max(now) + self.interval();
+            return;
+        }
+        self.whole_at = now + self.budget.per();
+        while self.ended.front().is_some_and(|ended| *ended + self.budget.per() <= now) {
+            self.ended.pop_front();
+        }
+        self.ended.push_back(now);
+    }
+}
+
+/// The budgets of one chat or account, and the wait that the platform has ordered for it.
+pub(super) struct Meters {
+    meters: Vec<Meter>,
+    blocked_until: Instant,
+}
+
+impl Meters {
+    pub(super) fn new(budgets: impl Iterator<Item = Budget>, now: Instant) -> Self {
+        Self { meters: budgets.map(|budget| Meter::new(budget, now)).collect(), blocked_until: now }
+    }
+
+    /// Takes on other budgets; those that stay keep their count.
+    pub(super) fn replace(&mut self, budgets: impl Iterator<Item = Budget>, now: Instant) {
+        let mut old = std::mem::take(&mut self.meters);
+        for budget in budgets {
+            let kept = old.iter().position(|meter| meter.budget == budget);
+            self.meters.push(kept.map_or_else(|| Meter::new(budget, now), |index| old.swap_remove(index)));
+        }
+    }
+
+    pub(super) fn ready_at(&self, kind: CallKind, urgent: bool, now: Instant) -> Option<Instant> {
+        let mut counting = self.meters.iter().filter(|meter| meter.budget.counts(kind));
+        counting.try_fold(self.blocked_until, |at, meter| Some(at.max(meter.ready_at(urgent, now)?)))
+    }
+
+    pub(super) fn begin(&mut self, kind: CallKind, now: Instant) {
+        for meter in self.counting(kind) {
+            meter.in_flight += 1;
+            meter.even_at = now + meter.interval();
+        }
+    }
+
+    pub(super) fn end(&mut self, kind: CallKind, called: bool, now: Instant) {
+        for meter in self.counting(kind) {
+            meter.in_flight = meter.in_flight.saturating_sub(1);
+            if called {
+                meter.book(now);
+            }
+        }
+    }
+
+    pub(super) fn block(&mut self, until: Instant) {
+        self.blocked_until = self.blocked_until.max(until);
+    }
+
+    /// When nothing is left to remember.
+    pub(super) fn rested_at(&self) -> Instant {
+        self.meters.iter().map(|meter| meter.whole_at).fold(self.blocked_until, Instant::max)
+    }
+
+    fn counting(&mut self, kind: CallKind) -> impl Iterator<Item = &mut Meter> {
+        self.meters.iter_mut().filter(move |meter| meter.budget.counts(kind))
+    }
+}

@@ -1,0 +1,12 @@
+#![doc = include_str!("../README.md")]
+
+mod account;
+mod courier;
+mod options;
+
+pub use account::{Account, AccountStats};
+pub use courier::{Checkpoint, Courier, Frame, FrameShown, Halt, Journal, Parcel, Problem, Report, unix_millis};
+pub use options::{DeliveryOptions, OnUncertain, ReplyToMode};
+
+use tutur_channel_core::*;
+use tutur_render::Fitter;

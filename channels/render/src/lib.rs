@@ -1,0 +1,24 @@
+#![doc = include_str!("../README.md")]
+
+mod document;
+mod fit;
+pub mod html;
+mod inline;
+mod layout;
+mod markup;
+mod mask;
+mod mentions;
+mod parse;
+mod sigils;
+mod table;
+
+pub use document::{Document, Edge, Inline, Mark, Marker, Node};
+pub use fit::Fitter;
+pub use inline::write_inlines;
+pub use layout::lay_out;
+pub use markup::{Markup, break_fences};
+pub use mentions::{break_mentions, split_addresses};
+pub use parse::parse;
+pub use sigils::Sigils;
+pub use table::Table;
+pub use tutur_chunker::utf16_len;
