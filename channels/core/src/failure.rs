@@ -82,6 +82,8 @@ pub enum FailureKind {
     /// No retry can help. Holds the receipt's `reason`: `unauthorized`, `blocked`, `chat_not_found`,
     /// `thread_not_found`, `forbidden`, `window_closed` or `refused`.
     Permanent(&'static str),
+    /// This [`CallKind`](crate::CallKind) is over its limit in all of the account's chats. Other kinds of call go on.
+    CallLimited(Option<Duration>),
 }
 
 impl FailureKind {
@@ -92,7 +94,7 @@ impl FailureKind {
 
     /// Whether the platform asks for fewer calls.
     pub fn is_rate_limit(&self) -> bool {
-        matches!(self, Self::ChatLimited(_) | Self::AccountLimited(_))
+        matches!(self, Self::ChatLimited(_) | Self::AccountLimited(_) | Self::CallLimited(_))
     }
 }
 

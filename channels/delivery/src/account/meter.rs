@@ -1,7 +1,7 @@
 //! What is left of one budget.
 
 use crate::{Budget, CallKind};
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
 /// A call is booked when it *ends*: the platform saw it at some point before then, so a slow request cannot make the
@@ -54,11 +54,13 @@ impl Meter {
 pub(super) struct Meters {
     meters: Vec<Meter>,
     blocked_until: Instant,
+    kind_blocked_until: BTreeMap<CallKind, Instant>,
 }
 
 impl Meters {
     pub(super) fn new(budgets: impl Iterator<Item = Budget>, now: Instant) -> Self {
-        Self { meters: budgets.map(|budget| Meter::new(budget, now)).collect(), blocked_until: now }
+        let meters = budgets.map(|budget| Meter::new(budget, now)).collect();
+        Self { meters, blocked_until: now, kind_blocked_until: BTreeMap::new() }
     }
 
     /// Takes on other budgets; those that stay keep their count.
@@ -72,7 +74,9 @@ impl Meters {
 
     pub(super) fn ready_at(&self, kind: CallKind, urgent: bool, now: Instant) -> Option<Instant> {
         let mut counting = self.meters.iter().filter(|meter| meter.budget.counts(kind));
-        counting.try_fold(self.blocked_until, |at, meter| Some(at.max(meter.ready_at(urgent, now)?)))
+        let blocked_until =
+            self.kind_blocked_until.get(&kind).map_or(self.blocked_until, |at| self.blocked_until.max(*at));
+        counting.try_fold(blocked_until, |at, meter| Some(at.max(meter.ready_at(urgent, now)?)))
     }
 
     pub(super) fn begin(&mut self, kind: CallKind, now: Instant) {
@@ -93,6 +97,11 @@ impl Meters {
 
     pub(super) fn block(&mut self, until: Instant) {
         self.blocked_until = self.blocked_until.max(until);
+    }
+
+    pub(super) fn block_kind(&mut self, kind: CallKind, until: Instant) {
+        let blocked_until = self.kind_blocked_until.entry(kind).or_insert(until);
+        *blocked_until = until.max(*blocked_until);
     }
 
     /// When nothing is left to remember.

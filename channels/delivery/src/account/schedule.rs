@@ -16,6 +16,7 @@ pub(crate) struct Usage {
     pub(crate) called: bool,
     pub(crate) chat_wait: Duration,
     pub(crate) account_wait: Duration,
+    pub(crate) call_wait: Duration,
 }
 
 pub(super) struct Schedule<T> {
@@ -77,6 +78,7 @@ impl<T> Schedule<T> {
     pub(super) fn handle_return(&mut self, seat: &Seat, class: Class, usage: Usage, now: Instant) {
         self.meters.end(class.kind(), usage.called, now);
         self.meters.block(now + usage.account_wait);
+        self.meters.block_kind(class.kind(), now + usage.call_wait);
         if let Some(chat) = self.chats.get_mut(&seat.chat) {
             chat.end(seat, class, usage.called, now);
             chat.meters.block(now + usage.chat_wait);

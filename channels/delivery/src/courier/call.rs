@@ -164,6 +164,7 @@ impl Lane {
         match failure.kind() {
             FailureKind::ChatLimited(wait) => turn.usage.chat_wait = self.ordered_wait(*wait),
             FailureKind::AccountLimited(wait) => turn.usage.account_wait = self.ordered_wait(*wait),
+            FailureKind::CallLimited(wait) => turn.usage.call_wait = self.ordered_wait(*wait),
             FailureKind::Stopped => self.mailbox.halt(Halt::Cancelled),
             FailureKind::Moved(chat) if chat != self.address.chat() => {
                 tracing::warn!("the chat's id is now {chat}");

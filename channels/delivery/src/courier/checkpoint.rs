@@ -46,6 +46,31 @@ impl Checkpoint {
         self.confirmed
     }
 
+    /// The ids of the messages that the platform has confirmed. The list only ever grows at its end.
+    pub fn messages(&self) -> &[MessageId] {
+        &self.messages
+    }
+
+    /// A copy with no [`messages`](Self::messages), for a journal that stores each id once, apart from the rest.
+    #[must_use]
+    pub fn without_messages(&self) -> Self {
+        Self {
+            source: self.source.clone(),
+            queue: self.queue.clone(),
+            page: self.page.clone(),
+            retired: self.retired.clone(),
+            messages: Vec::new(),
+            loss: self.loss.clone(),
+            ..*self
+        }
+    }
+
+    /// Puts back the ids that [`without_messages`](Self::without_messages) left out.
+    #[must_use]
+    pub fn with_messages(self, messages: Vec<MessageId>) -> Self {
+        Self { messages, ..self }
+    }
+
     /// Whether the chat may already show some of the reply.
     pub fn has_begun(&self) -> bool {
         self.confirmed > 0 || self.page.is_some() || !self.retired.is_empty() || self.was_in_doubt()
