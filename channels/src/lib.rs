@@ -22,7 +22,7 @@ pub use terminal::Terminal;
 pub use tutur_channel_core::{
     Ack, Address, Backoff, Budget, Bytes, CallKind, Channel, CredentialKey, Credentials, Dialect, Failure, FailureKind,
     Inbox, Incoming, Media, MediaSource, MessageId, NativeStreaming, Outcome, Outgoing, Platform, Profile,
-    RenderOptions, Rendered, Scope, TableStyle, Transport, WebhookAnswer, async_trait, http, receive,
+    RenderOptions, Rendered, Scope, TableStyle, Transport, WebhookAnswer, async_trait, http, is_loopback, receive,
 };
 pub use tutur_delivery::{
     Account, AccountStats, Checkpoint, Courier, DeliveryOptions, Frame, FrameShown, Halt, Journal, OnUncertain, Parcel,

@@ -156,6 +156,17 @@ impl Simulator {
         super::servers::webhook(&self.take_events())
     }
 
+    /// The events not yet taken, as the request that the platform would make to a webhook at this URL.
+    ///
+    /// `None`, with nothing taken, if the platform has no webhooks.
+    pub fn take_webhook_request(&self, url: http::Uri) -> Option<http::Request<bytes::Bytes>> {
+        let feed = &mut self.world().feed;
+        let mut request = self.0.server.webhook(&feed.events[feed.taken..])?;
+        feed.taken = feed.events.len();
+        *request.uri_mut() = url;
+        Some(request)
+    }
+
     /// Waits until the bot has connected since the last disconnection, and so will hear what is said next.
     pub async fn listening(&self) {
         self.until(|simulator| simulator.world().feed.listening).await;

@@ -97,6 +97,11 @@ impl Simulator {
         self.rules().private_chat
     }
 
+    /// That chat, with all that the platform needs to show typing and native streams in it.
+    pub fn address(&self) -> crate::Address {
+        self.0.server.complete_address(crate::Address::new(self.private_chat()))
+    }
+
     /// The id of a group. WhatsApp has none, and gives a second private chat.
     pub fn group(&self) -> &'static str {
         self.rules().group

@@ -5,7 +5,7 @@ use async_trait::async_trait;
 use futures_util::{StreamExt, TryStreamExt};
 use reqwest::Client;
 use std::{error::Error, sync::OnceLock, time::Duration};
-use url::{Host, Url};
+use url::Url;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Below the idle limit of common servers: a request that meets a closing connection would be uncertain.
@@ -19,7 +19,7 @@ pub(super) struct Network {
 
 impl Network {
     fn client(&self, url: &Url) -> Result<&Client, Lost> {
-        let (loopback, tls) = (is_loopback(url), url.scheme() == "https");
+        let (loopback, tls) = (url.host_str().is_some_and(crate::is_loopback), url.scheme() == "https");
         let client = self.clients[usize::from(loopback)][usize::from(tls)].get_or_init(|| {
             let builder = Client::builder()
                 .user_agent(concat!("tutur/", env!("CARGO_PKG_VERSION")))
@@ -68,15 +68,6 @@ impl Wire for Network {
             return Err(Lost::Unsent(format!("the WebSocket was refused with HTTP {}", response.status())));
         }
         Ok(Box::new(response.upgrade().await.map_err(lost)?))
-    }
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        None => false,
     }
 }
 

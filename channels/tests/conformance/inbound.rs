@@ -216,6 +216,34 @@ async fn whatsapp_webhooks_need_their_token_and_signature() {
     assert_eq!(rig.simulator.texts("US.13491208655302741918"), ["answer"]);
 }
 
+#[tokio::test]
+async fn a_webhook_request_is_answered_by_the_platforms_that_announce_one() {
+    for platform in platforms() {
+        let rig = Rig::in_process(platform.id()).await;
+        rig.simulator.user_says(rig.chat.chat(), "hello");
+        let request = rig.simulator.take_webhook_request(http::Uri::from_static("/hook"));
+        assert_eq!(request.is_some(), rig.profile.webhooks, "{}", rig.id);
+        // A repeat gives the message again, in case the caller could not store it.
+        for request in request.iter().chain(&request) {
+            let answer = rig.channel.handle_webhook(request.clone()).await.unwrap();
+            assert_eq!((answer.response.status().as_u16(), answer.messages[0].text()), (200, "hello"));
+        }
+    }
+}
+
+#[tokio::test]
+async fn whatsapp_answers_its_verification_and_refuses_other_requests() {
+    let rig = Rig::in_process("whatsapp").await;
+    let ask = async |method, token| {
+        let uri = format!("/hook?hub.verify_token={token}&hub.challenge=12%2034");
+        rig.channel.handle_webhook(http::Request::builder().method(method).uri(uri).body(Bytes::new()).unwrap()).await
+    };
+    assert_eq!(ask("GET", "simulated-verify-token").await.unwrap().response.body(), "12 34");
+    assert_eq!(kind(ask("GET", "wrong").await), Permanent("forbidden"));
+    assert_eq!(kind(ask("POST", "simulated-verify-token").await), Permanent("unauthorized"));
+    assert_eq!(kind(ask("PUT", "simulated-verify-token").await), FailureKind::Unsupported);
+}
+
 /// Each connection lasts for some seconds and ends in a failure.
 struct Scripted {
     connections: Vec<(u64, FailureKind)>,

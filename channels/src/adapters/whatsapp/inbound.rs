@@ -3,26 +3,46 @@
 use super::{WhatsApp, errors};
 use crate::adapters::IfText;
 use crate::adapters::items;
-use crate::{Address, Failure, FailureKind, Incoming};
+use crate::{Address, Bytes, Failure, FailureKind, Incoming, WebhookAnswer};
 use hmac::{Hmac, KeyInit, Mac};
+use http::{HeaderValue, Method, header::CONTENT_TYPE};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 use sha2::Sha256;
 use subtle::ConstantTimeEq;
 
 impl WhatsApp {
-    pub(super) fn challenge(&self, query: &str) -> Result<String, Failure> {
-        let token = self.secret(self.verify_token.as_ref(), "verifyToken")?;
+    pub(super) fn answer_webhook(&self, request: &http::Request<Bytes>) -> Result<WebhookAnswer, Failure> {
+        let (content_type, body, messages) = match *request.method() {
+            Method::GET => {
+                let challenge = self.challenge(request.uri().query().unwrap_or_default(), "forbidden")?;
+                ("text/plain; charset=utf-8", challenge, Vec::new())
+            }
+            Method::POST => {
+                let signature = request.headers().get("x-hub-signature-256").and_then(|value| value.to_str().ok());
+                ("application/json", "{}".to_owned(), self.read_webhook(signature, request.body())?)
+            }
+            _ => return Err(Failure::new(FailureKind::Unsupported, "the webhook takes GET or POST")),
+        };
+        let mut response = http::Response::new(Bytes::from(body));
+        response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+        Ok(WebhookAnswer::new(response, messages))
+    }
+
+    /// `reason` is that of the failure for a wrong token.
+    pub(super) fn challenge(&self, query: &str, reason: &'static str) -> Result<String, Failure> {
+        let token = self.secret(self.verify_token.as_ref(), "verifyToken", reason)?;
         let parameter = |name| url::form_urlencoded::parse(query.as_bytes()).find(|(key, _)| key == name).map(|p| p.1);
         let offered = parameter("hub.verify_token").unwrap_or_default();
         if !bool::from(offered.as_bytes().ct_eq(token)) {
-            return Err(self.refuse("unauthorized", "the webhook's hub.verify_token is not verifyToken"));
+            return Err(self.refuse(reason, "the webhook's hub.verify_token is not verifyToken"));
         }
         parameter("hub.challenge").map(String::from).ok_or_else(|| self.refuse("refused", "hub.challenge is missing"))
     }
 
     pub(super) fn read_webhook(&self, signature: Option<&str>, body: &[u8]) -> Result<Vec<Incoming>, Failure> {
-        let mac = Hmac::<Sha256>::new_from_slice(self.secret(self.app_secret.as_ref(), "appSecret")?).ok();
+        let mac =
+            Hmac::<Sha256>::new_from_slice(self.secret(self.app_secret.as_ref(), "appSecret", "unauthorized")?).ok();
         let offered = signature.and_then(|header| hex::decode(header.strip_prefix("sha256=")?).ok());
         if mac.zip(offered).is_none_or(|(mac, offered)| mac.chain_update(body).verify_slice(&offered).is_err()) {
             return Err(
@@ -38,7 +58,6 @@ impl WhatsApp {
             items(&value["statuses"]).filter(|status| status["status"] == "failed").for_each(|status| self.log(status));
             messages.extend(items(&value["messages"]).filter_map(|message| incoming(message, &value["contacts"])));
         }
-        messages.retain(|message| self.seen.is_new(message));
         Ok(messages)
     }
 
@@ -51,9 +70,13 @@ impl WhatsApp {
         tracing::warn!(id = %status["id"], chat = %status["recipient_id"], "a message was not delivered: {failure}");
     }
 
-    fn secret<'a>(&self, secret: Option<&'a SecretString>, name: &str) -> Result<&'a [u8], Failure> {
-        let secret =
-            secret.ok_or_else(|| self.refuse("unauthorized", &format!("the webhook needs {name} to be set")))?;
+    fn secret<'a>(
+        &self,
+        secret: Option<&'a SecretString>,
+        name: &str,
+        reason: &'static str,
+    ) -> Result<&'a [u8], Failure> {
+        let secret = secret.ok_or_else(|| self.refuse(reason, &format!("the webhook needs {name} to be set")))?;
         Ok(secret.expose_secret().as_bytes())
     }
 

@@ -34,6 +34,7 @@ fn profile() -> Profile {
     profile.text_limit = 4096;
     profile.caption_limit = 1024;
     profile.tables = TableStyle::Bullets;
+    profile.webhooks = true;
     profile.typing = Some(seconds(25));
     profile.budgets =
         vec![Budget::bucket(Scope::Chat, 45, seconds(45 * 6)), Budget::window(Scope::Account, 80, seconds(1))];
@@ -151,11 +152,17 @@ impl Channel for WhatsApp {
         self.api.id(number.get("verified_name").unwrap_or(&number["id"]))
     }
 
+    async fn handle_webhook(&self, request: http::Request<Bytes>) -> Result<WebhookAnswer, Failure> {
+        self.answer_webhook(&request)
+    }
+
     fn webhook_challenge(&self, query: &str) -> Result<String, Failure> {
-        self.challenge(query)
+        self.challenge(query, "unauthorized")
     }
 
     fn webhook(&self, signature: Option<&str>, body: &[u8]) -> Result<Vec<Incoming>, Failure> {
-        self.read_webhook(signature, body)
+        let mut messages = self.read_webhook(signature, body)?;
+        messages.retain(|message| self.seen.is_new(message));
+        Ok(messages)
     }
 }

@@ -55,6 +55,16 @@ pub(super) trait Server: Sync {
         self.refuse(None, &Refusal::NoSuchMethod)
     }
 
+    /// The request that tells a webhook of these events, if the platform has webhooks.
+    fn webhook(&self, _events: &[Value]) -> Option<http::Request<Bytes>> {
+        None
+    }
+
+    /// Adds what the platform needs to show typing and native streams at this address.
+    fn complete_address(&self, address: crate::Address) -> crate::Address {
+        address
+    }
+
     /// The protocol of the WebSocket at this URL.
     fn session(&self, _url: &url::Url) -> Option<Box<dyn Session>> {
         None

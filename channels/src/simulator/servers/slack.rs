@@ -128,6 +128,11 @@ impl Server for Slack {
         reply(200, json!({ "ok": false, "error": error }))
     }
 
+    /// Slack shows typing, and streams, only in a thread.
+    fn complete_address(&self, address: crate::Address) -> crate::Address {
+        address.with_thread((RULES.message_id)(41)).with_sender(RULES.user).with_team(TEAM)
+    }
+
     fn said(&self, said: &Said, id: &str) -> Vec<Value> {
         let escaped = said.text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
         let in_channel = (RULES.is_group)(&said.chat);

@@ -84,6 +84,12 @@ impl Server for WhatsApp {
         reply(if code == 190 { 401 } else { 400 }, json!({ "error": error }))
     }
 
+    fn webhook(&self, events: &[Value]) -> Option<http::Request<Bytes>> {
+        let Webhook { body, signature } = webhook(events);
+        let head = http::Request::post("/").header("x-hub-signature-256", signature);
+        head.header("content-type", "application/json").body(body.into()).ok()
+    }
+
     fn said(&self, said: &Said, id: &str) -> Vec<Value> {
         let (contact, from) = if is_digits(&said.chat) { ("wa_id", Some(&said.chat)) } else { ("user_id", None) };
         let context = said.reply_to.as_ref().map(|id| json!({ "id": id }));
