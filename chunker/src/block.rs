@@ -1,10 +1,10 @@
-//! A piece of a text that stands alone.
+//! Markdown that stands alone, and how blocks merge.
 
 use std::{fmt, ops::Range};
 
 use crate::{
     BreakPreference,
-    cut::{Opening, rewrite},
+    cut::{BlockStart, rewrite},
     markdown::structure::{Kind, Leaf, Structure},
     separator::Separator,
     utf16_len,
@@ -63,11 +63,11 @@ pub struct Block {
     pub(crate) repairs: Option<Box<Repairs>>,
 }
 
-// Both go by what a caller can see: the parser state in `repairs` has leftovers that depend on the slicing.
+// `PartialEq` and `Debug` leave out the parser state in `repairs`: its unused fields depend on how the text was sliced.
 impl PartialEq for Block {
     fn eq(&self, other: &Self) -> bool {
-        let facts = |block: &Self| (block.source(), block.boundary, block.follows, block.mergeable);
-        facts(self) == facts(other)
+        let fields = |block: &Self| (block.source(), block.boundary, block.follows, block.mergeable);
+        fields(self) == fields(other)
             && (self.text(), self.original(), self.separator()) == (other.text(), other.original(), other.separator())
     }
 }
@@ -88,7 +88,7 @@ impl fmt::Debug for Block {
 pub(crate) struct Repairs {
     original: String,
     /// None if the block starts outside any list, quote, fence, table or paragraph.
-    opening: Option<Opening>,
+    block_start: Option<BlockStart>,
     closers: String,
     /// In a block of several texts, where the last starts in the text and in `original`. The fields above describe it.
     last_text: usize,
@@ -96,8 +96,8 @@ pub(crate) struct Repairs {
 }
 
 impl Repairs {
-    pub(crate) fn new(original: String, opening: Option<Opening>, closers: String) -> Box<Self> {
-        Box::new(Self { original, opening, closers, ..Self::default() })
+    pub(crate) fn new(original: String, block_start: Option<BlockStart>, closers: String) -> Box<Self> {
+        Box::new(Self { original, block_start, closers, ..Self::default() })
     }
 }
 
@@ -153,7 +153,7 @@ impl Block {
         self.boundary
     }
 
-    /// False for the pieces of [`ChunkMode::Newline`](crate::ChunkMode::Newline).
+    /// False for the blocks of [`ChunkMode::Newline`](crate::ChunkMode::Newline).
     pub fn is_mergeable(&self) -> bool {
         self.mergeable
     }
@@ -186,10 +186,10 @@ impl Block {
             return self.append(next.separator(), next, max_chars);
         }
         let plain = Repairs::default();
-        let Repairs { opening, last_text, last_original, .. } = self.repairs.as_deref().unwrap_or(&plain);
+        let Repairs { block_start, last_text, last_original, .. } = self.repairs.as_deref().unwrap_or(&plain);
         let closers = &next.repairs.as_deref().unwrap_or(&plain).closers;
         let original = [self.original(), next.separator(), next.original()].concat();
-        let Some(last) = rewrite(opening.as_ref(), &original[*last_original..], closers) else { return false };
+        let Some(last) = rewrite(block_start.as_ref(), &original[*last_original..], closers) else { return false };
         if utf16_len(&self.text[..*last_text]) + utf16_len(&last) > max_chars {
             return false;
         }

@@ -99,7 +99,7 @@ impl Packer {
         self.0.poll_fitting(Some(&mut fits))
     }
 
-    /// The text held, with its opening repairs but not closed: what a preview passes to [`mend`](crate::mend).
+    /// The text held, with the repairs at its start but not closed: what a preview passes to [`mend`](crate::mend).
     ///
     /// It can be larger than a block while a cut waits to see where a code block, table or span ends.
     pub fn pending(&self) -> Cow<'_, str> {

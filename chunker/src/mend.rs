@@ -35,7 +35,7 @@ pub fn mend(unfinished: &str) -> Cow<'_, str> {
         scan.read(unfinished, view);
     }
     let mended =
-        if scan.is_half_written(&previous, unfinished) { previous.mend(unfinished) } else { scan.mend(unfinished) };
+        if scan.is_incomplete(&previous, unfinished) { previous.mend(unfinished) } else { scan.mend(unfinished) };
     if unfinished.starts_with(&mended) { Cow::Borrowed(&unfinished[..mended.len()]) } else { Cow::Owned(mended) }
 }
 
@@ -60,7 +60,7 @@ impl Scan {
     }
 
     /// Whether the last line is better not shown yet.
-    fn is_half_written(&self, previous: &Self, text: &str) -> bool {
+    fn is_incomplete(&self, previous: &Self, text: &str) -> bool {
         let Some((line, view)) = self.last else { return false };
         let content = text[line.content..view.end].trim();
         match line.kind {
@@ -71,7 +71,7 @@ impl Scan {
             }
             Kind::FenceClose | Kind::Indented | Kind::Delimiter => false,
             Kind::Row => {
-                let (start, end) = self.structure.lead;
+                let (start, end) = self.structure.key_line;
                 !content.ends_with('|')
                     || content.ends_with("\\|")
                     || cells(content).count() < cells(&text[start..end]).count()
@@ -155,7 +155,7 @@ fn mend_spans(paragraph: &str, arriving: Option<usize>, out: &mut String) {
             out.push_str(&text[opener]);
         }
     }
-    // Marks that run together may no longer pair with their openers. Then fewer closers show fewer strays.
+    // Adjacent closers can fail to pair with their openers and show as text. Then keep only the first, or none.
     for shorter in innermost.into_iter().flat_map(|closer: Range<usize>| [closer.end, closer.start]) {
         inlines.scan(&out[start..]);
         if inlines.spans.iter().any(|span| start + span.outer.end == out.len()) {

@@ -2,40 +2,40 @@
 
 use std::sync::OnceLock;
 
-/// Every number up to ten divides it, so a run of some short unit fills page after page alike.
-const PAGE: usize = 2520;
+/// Every number up to ten divides it, so a short pattern that repeats fills every segment with the same bytes.
+const SEGMENT: usize = 2520;
 
-/// White space and rules. A model stuck in a loop writes them without end, so a page that repeats is only counted.
+/// White space and rules. A model stuck in a loop writes them without end, so a segment that repeats is only counted.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Separator {
-    folded: Option<Box<Folded>>,
-    /// What follows the pages.
+    compressed: Option<Box<Compressed>>,
+    /// What follows the segments.
     rest: String,
 }
 
 #[derive(Clone, Debug, Default)]
-struct Folded {
-    /// Each page, and how many times over it came.
-    pages: Vec<(Box<str>, usize)>,
+struct Compressed {
+    /// Each segment, and how many times in a row it came.
+    segments: Vec<(Box<str>, usize)>,
     /// The whole separator, once somebody has asked for it.
-    unfolded: OnceLock<String>,
+    expanded: OnceLock<String>,
 }
 
 impl Separator {
     pub(crate) fn with_capacity(bytes: usize) -> Self {
-        Self { folded: None, rest: String::with_capacity(bytes) }
+        Self { compressed: None, rest: String::with_capacity(bytes) }
     }
 
     /// Only a separator that was [taken](Self::take) is ever read, and it grows no more.
     pub(crate) fn push(&mut self, mut text: &str) {
-        while self.rest.len() + text.len() >= PAGE {
-            let filling;
-            (filling, text) = text.split_at(text.ceil_char_boundary(PAGE - self.rest.len()));
-            self.rest.push_str(filling);
-            let pages = &mut self.folded.get_or_insert_default().pages;
-            match pages.last_mut() {
-                Some((page, times)) if **page == self.rest => *times += 1,
-                _ => pages.push((self.rest.as_str().into(), 1)),
+        while self.rest.len() + text.len() >= SEGMENT {
+            let head;
+            (head, text) = text.split_at(text.ceil_char_boundary(SEGMENT - self.rest.len()));
+            self.rest.push_str(head);
+            let segments = &mut self.compressed.get_or_insert_default().segments;
+            match segments.last_mut() {
+                Some((segment, times)) if **segment == self.rest => *times += 1,
+                _ => segments.push((self.rest.as_str().into(), 1)),
             }
             self.rest.clear();
         }
@@ -44,16 +44,17 @@ impl Separator {
 
     /// All that was pushed. The buffer stays for the next separator.
     pub(crate) fn take(&mut self) -> Self {
-        let taken = Self { folded: self.folded.take(), rest: self.rest.clone() };
+        let taken = Self { compressed: self.compressed.take(), rest: self.rest.clone() };
         self.rest.clear();
         taken
     }
 
     pub(crate) fn as_str(&self) -> &str {
-        let Some(folded) = &self.folded else { return &self.rest };
-        folded.unfolded.get_or_init(|| {
-            let pages = folded.pages.iter().flat_map(|(page, times)| std::iter::repeat_n(&**page, *times));
-            pages.chain([self.rest.as_str()]).collect()
+        let Some(compressed) = &self.compressed else { return &self.rest };
+        compressed.expanded.get_or_init(|| {
+            let segments =
+                compressed.segments.iter().flat_map(|(segment, times)| std::iter::repeat_n(&**segment, *times));
+            segments.chain([self.rest.as_str()]).collect()
         })
     }
 }

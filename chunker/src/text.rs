@@ -107,12 +107,12 @@ impl<'a> Source<'a> {
 
     /// The line from `start`, of which at most `reach` bytes are looked at.
     #[inline]
-    pub(crate) fn line(self, start: usize, reach: usize) -> LineView {
+    pub(crate) fn line(self, start: usize, lookahead: usize) -> LineView {
         let rest = &self.text.as_bytes()[start..];
         let view = |end, ending, extent| LineView { end, next: end + ending, extent };
-        let Some(length) = memchr::memchr2(b'\n', b'\r', &rest[..rest.len().min(reach.saturating_add(1))]) else {
-            return match (rest.len() > reach, self.ended) {
-                (true, _) => view(self.text.floor_char_boundary(start + reach), 0, Extent::Clipped),
+        let Some(length) = memchr::memchr2(b'\n', b'\r', &rest[..rest.len().min(lookahead.saturating_add(1))]) else {
+            return match (rest.len() > lookahead, self.ended) {
+                (true, _) => view(self.text.floor_char_boundary(start + lookahead), 0, Extent::Clipped),
                 (false, true) => view(self.text.len(), 0, Extent::Whole),
                 (false, false) => view(self.text.len(), 0, Extent::Arriving),
             };

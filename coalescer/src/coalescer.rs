@@ -28,13 +28,13 @@ impl Coalescer {
     pub fn handle_block(&mut self, block: Block, now: Instant) {
         // What is merged must not depend on how late the caller's timer is.
         self.handle_timeout(now);
-        let apart = match &mut self.held {
+        let unmerged = match &mut self.held {
             Some(held) => held.try_merge(block, self.config.joiner(), self.config.max_chars()).err(),
             None => Some(block),
         };
-        if apart.is_some() {
+        if unmerged.is_some() {
             self.flush();
-            self.held = apart;
+            self.held = unmerged;
         }
         let Some(held) = &self.held else { return };
         let size = held.size();

@@ -4,13 +4,13 @@ use std::{borrow::Cow, collections::VecDeque, mem};
 
 use super::{
     BYTES_PER_UNIT, MARKER_ALLOWANCE, Rules, Wait,
-    draft::{Draft, Outcome, draft},
+    candidate::{Candidate, Outcome, build_candidate},
     fitting::{Fits, next_guess, shrink},
-    opening::{Context, FirstLine, Opening, Place, Start, find_start},
+    lines::Input,
     plan::Planner,
     prose::Scratch,
     resume::resume_point,
-    walk::Job,
+    start::{BlockStart, Context, FirstLine, Place, Start, find_start},
     write::{Repair, Written},
 };
 use crate::{
@@ -24,7 +24,7 @@ use crate::{
 
 /// The most that is set aside for text before any has come.
 const MAX_RESERVE: usize = 4096;
-/// Room for a rule as wide as a page, with its blank lines.
+/// Room for a long rule and its blank lines, so that most separators allocate nothing.
 const SEPARATOR_RESERVE: usize = 128;
 
 #[derive(Clone, Debug)]
@@ -37,8 +37,8 @@ pub(crate) struct Cutter {
     /// The source offsets of the flushes that still have text before them.
     ends: VecDeque<usize>,
     /// No block can be ready until `held` is this long or, if `wake_at_line_end`, a line has ended.
-    wake_at: usize,
-    wake_at_line_end: bool,
+    retry_at: usize,
+    retry_at_line_end: bool,
     context: Context,
     first: Option<FirstLine>,
     planner: Planner,
@@ -58,8 +58,8 @@ impl Cutter {
             taken: 0,
             offset: 0,
             ends: VecDeque::new(),
-            wake_at: 0,
-            wake_at_line_end: false,
+            retry_at: 0,
+            retry_at_line_end: false,
             context: Context::default(),
             first: None,
             planner: Planner::default(),
@@ -93,8 +93,8 @@ impl Cutter {
     #[inline(always)]
     fn append(&mut self, text: &str) {
         self.held.push_str(text);
-        if self.wake_at_line_end && has_line_end(text) {
-            self.wake_at = 0;
+        if self.retry_at_line_end && has_line_end(text) {
+            self.retry_at = 0;
         }
     }
 
@@ -104,7 +104,7 @@ impl Cutter {
 
     pub(crate) fn flush(&mut self) {
         self.ends.push_back(self.pushed());
-        self.wake_at = 0;
+        self.retry_at = 0;
     }
 
     pub(crate) fn discard(&mut self) {
@@ -125,19 +125,19 @@ impl Cutter {
 
     #[inline]
     pub(crate) fn poll(&mut self) -> Option<Block> {
-        if self.held.len() < self.wake_at { None } else { self.poll_fitting(None) }
+        if self.held.len() < self.retry_at { None } else { self.poll_fitting(None) }
     }
 
     pub(crate) fn poll_fitting(&mut self, fits: Option<Fits>) -> Option<Block> {
         self.next_block(fits)
             .inspect_err(|wait| {
-                self.wake_at = self.held.len().saturating_add(wait.bytes);
-                self.wake_at_line_end = wait.or_line_end;
+                self.retry_at = self.held.len().saturating_add(wait.bytes);
+                self.retry_at_line_end = wait.or_line_end;
             })
             .ok()
     }
 
-    /// The text at the front, with its opening repairs.
+    /// The first text held, with the repairs at its start.
     pub(crate) fn pending(&self) -> Cow<'_, str> {
         let mut text = front(&self.held[self.taken..], self.offset, &self.ends).text;
         let mut context = Cow::Borrowed(&self.context);
@@ -167,11 +167,11 @@ impl Cutter {
         loop {
             let source = front(&self.held[self.taken..], self.offset, &self.ends);
             if self.resume_at > self.offset && !source.text.is_empty() {
-                self.pass_delivered()?;
+                self.skip_delivered()?;
                 continue;
             }
             if self.first.is_none() && !source.ended {
-                self.await_minimum(source.text.len())?;
+                self.wait_for_minimum(source.text.len())?;
             }
             let first = match self.first {
                 Some(ref first) => first,
@@ -189,51 +189,51 @@ impl Cutter {
                     }
                 },
             };
-            let job = Job { source, context: &self.context, first, rules: self.rules };
+            let input = Input { source, context: &self.context, first, rules: self.rules };
             let outcome = match &mut fits {
-                None => draft(&job, &mut self.planner, &mut self.scratch)?,
-                // The last block had to shrink a lot, so drafting a full one would mostly be wasted.
+                None => build_candidate(&input, &mut self.planner, &mut self.scratch)?,
+                // The last block had to shrink a lot, so building a full one would mostly be wasted.
                 Some(fits) if self.guess < self.rules.limit.min(source.text.len()) / 8 => {
-                    shrink(&job, self.rules.limit.saturating_add(1), self.guess, fits, &mut self.scratch)?
+                    shrink(&input, self.rules.limit.saturating_add(1), self.guess, fits, &mut self.scratch)?
                 }
-                Some(fits) => match draft(&job, &mut self.planner, &mut self.scratch) {
-                    Ok(Outcome::Draft(full)) if !fits(&full.text) => {
-                        shrink(&job, utf16_len(&full.text), self.guess, fits, &mut self.scratch)?
+                Some(fits) => match build_candidate(&input, &mut self.planner, &mut self.scratch) {
+                    Ok(Outcome::Candidate(full)) if !fits(&full.text) => {
+                        shrink(&input, utf16_len(&full.text), self.guess, fits, &mut self.scratch)?
                     }
                     Err(wait) => {
-                        let held = Written::new(job.context, first, Repair::Full, source.text).text;
+                        let held = Written::new(input.context, first, Repair::Full, source.text).text;
                         let shown = mend(&held);
                         let size = utf16_len(&shown);
                         if size > self.rules.limit || fits(&shown) {
                             return Err(wait);
                         }
-                        shrink(&job, size, self.guess, fits, &mut self.scratch)?
+                        shrink(&input, size, self.guess, fits, &mut self.scratch)?
                     }
                     Ok(outcome) => outcome,
                 },
             };
             match outcome {
                 Outcome::Skip(place) => self.skip(&place),
-                Outcome::Draft(draft) => {
+                Outcome::Candidate(candidate) => {
                     if fits.is_some() {
-                        self.guess = next_guess(&draft.text);
+                        self.guess = next_guess(&candidate.text);
                     }
                     let first = *first;
-                    return Ok(self.emit(draft, first));
+                    return Ok(self.emit(candidate, first));
                 }
             }
         }
     }
 
-    /// Spares reading a streamed block whose `arrived` bytes, with any repairs, are well short of the minimum.
-    fn await_minimum(&self, arrived: usize) -> Result<(), Wait> {
-        let repairs = self.context.lead.len() + self.context.openers.len() + MARKER_ALLOWANCE;
+    /// Avoids reading a streamed block whose `arrived` bytes, with any repairs, are well short of the minimum.
+    fn wait_for_minimum(&self, arrived: usize) -> Result<(), Wait> {
+        let repairs = self.context.header.len() + self.context.openers.len() + MARKER_ALLOWANCE;
         let bytes = (self.rules.earliest() - self.rules.earliest() / 16).saturating_sub(arrived + repairs);
         if bytes > 0 && self.rules.eager.is_some() { Err(Wait { bytes, or_line_end: false }) } else { Ok(()) }
     }
 
     /// Drops the text that an earlier process delivered, keeping what it leaves open.
-    fn pass_delivered(&mut self) -> Result<(), Wait> {
+    fn skip_delivered(&mut self) -> Result<(), Wait> {
         let source = front(&self.held[self.taken..], self.offset, &self.ends);
         let mut length = source.text.len();
         if let Some((place, openers)) = resume_point(source, self.resume_at - self.offset, &self.rules)? {
@@ -252,12 +252,12 @@ impl Cutter {
         self.consume(place.at);
     }
 
-    fn emit(&mut self, draft: Draft, first: FirstLine) -> Block {
-        let Draft { cut, text, verbatim } = draft;
+    fn emit(&mut self, candidate: Candidate, first: FirstLine) -> Block {
+        let Candidate { cut, text, verbatim } = candidate;
         let held = &self.held[self.taken..];
         let repairs = (!verbatim).then(|| {
-            let opening = (!first.is_plain()).then(|| Opening { context: self.context.clone(), first });
-            Repairs::new(held[..cut.place.at].to_owned(), opening, cut.closers)
+            let block_start = (!first.is_plain()).then(|| BlockStart { context: self.context.clone(), first });
+            Repairs::new(held[..cut.place.at].to_owned(), block_start, cut.closers)
         });
         let block = Block {
             text,
@@ -280,7 +280,7 @@ impl Cutter {
         // Moving the rest only once it is the smaller part keeps one huge push linear.
         if self.taken >= self.held.len() - self.taken {
             self.held.drain(..mem::take(&mut self.taken));
-            let enough = self.rules.line_reach().max(self.held.len()).saturating_mul(4);
+            let enough = self.rules.line_lookahead().max(self.held.len()).saturating_mul(4);
             if self.held.capacity() / 2 > enough {
                 self.held.shrink_to(enough);
             }
@@ -289,7 +289,7 @@ impl Cutter {
     }
 
     fn restart(&mut self) {
-        self.wake_at = 0;
+        self.retry_at = 0;
         if self.first.take().is_some() {
             self.planner = Planner::default();
         }

@@ -1,32 +1,36 @@
 //! The engine under [`Chunker`](crate::Chunker) and [`Packer`](crate::Packer).
 //!
-//! Each block is cut in three steps. `opening` passes over the separator and finds the block's first line; `plan`
-//! walks the lines as they arrive and picks the cut, asking `prose` when it must fall inside a line; `write` produces
-//! the repaired text. Offsets count from the start of the block.
+//! Each block is cut in three steps. `start` passes over the separator and finds the block's first line; `plan`
+//! reads the lines as they arrive and picks the cut, asking `prose` when it must fall inside a line; `write` produces
+//! the repaired text. `candidate` runs the last two, and `fitting` repeats them with lower limits until a caller
+//! accepts the result. Offsets count from the start of the block.
+//!
+//! A *leaf* is a paragraph, heading, code block or table. A *span* is emphasis, inline code or a link. A *repair* is
+//! text added so that a block stands alone, such as a fence that is closed and reopened. A *unit* is a UTF-16 unit.
 //!
 //! Slicing cannot matter because no step guesses: one whose answer could change with more text returns [`Wait`].
 
+mod candidate;
 mod cutter;
-mod draft;
 mod fitting;
 mod gaps;
-mod opening;
+mod lines;
 mod plan;
 mod prose;
 mod resume;
+mod start;
 mod table_head;
-mod walk;
 mod write;
 
 pub(crate) use cutter::Cutter;
-pub(crate) use opening::Opening;
+pub(crate) use start::BlockStart;
 use write::Repair;
 pub(crate) use write::{close_fence, rewrite};
 
 use crate::{Boundary, BreakPreference, ChunkConfig, ChunkMode};
 
 /// The least lookahead, in bytes, so that small bounds still see whole lines and spans.
-const MIN_REACH: usize = 1024;
+const MIN_LOOKAHEAD: usize = 1024;
 /// The most bytes a UTF-16 unit takes in UTF-8.
 const BYTES_PER_UNIT: usize = 3;
 /// What repairs are expected to add to one line at most. If they add more, a block only leaves a little later.
@@ -42,26 +46,26 @@ struct Wait {
 }
 
 impl Wait {
-    /// Waits in proportion to the text that each attempt reads again, which keeps the attempts linear in total.
+    /// The next attempt reads these `bytes` again. Waiting for a quarter as many new ones keeps the total work linear.
     fn rereading(bytes: usize) -> Self {
         Self { bytes: 1 + bytes / 4, or_line_end: true }
     }
 }
 
-/// What a block may be.
+/// The bounds and preferences for one block.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rules {
     min: usize,
-    /// The size of this block. Below `capacity` while looking for one that a caller accepts.
+    /// The most that this block may hold. Below `capacity` while looking for a block that a caller accepts.
     limit: usize,
-    /// The size of any block.
+    /// The most that any block may hold: the configured `max_chars`.
     capacity: usize,
     /// The lowest boundary that ends a block as soon as it has reached `min`. None when packing.
     eager: Option<BreakPreference>,
     mode: ChunkMode,
     repair: Repair,
     /// Code and tables that fit `capacity` move whole to the next block.
-    spare_units: bool,
+    move_leaves_whole: bool,
 }
 
 impl Rules {
@@ -72,7 +76,8 @@ impl Rules {
 
     pub(crate) fn packing(config: ChunkConfig) -> Self {
         let (capacity, mode) = (config.max_chars(), config.mode());
-        Self { min: 0, limit: 0, capacity, eager: None, mode, repair: Repair::Full, spare_units: true }.within(capacity)
+        Self { min: 0, limit: 0, capacity, eager: None, mode, repair: Repair::Full, move_leaves_whole: true }
+            .within(capacity)
     }
 
     fn within(self, limit: usize) -> Self {
@@ -81,7 +86,7 @@ impl Rules {
     }
 
     /// The same bounds, ending a block at the first line end outside code and tables.
-    fn unit_by_unit(self) -> Self {
+    fn leaf_by_leaf(self) -> Self {
         Self { min: 0, eager: Some(BreakPreference::Newline), ..self.within(self.capacity) }
     }
 
@@ -95,13 +100,13 @@ impl Rules {
     }
 
     /// How many bytes of a line decide what it is.
-    fn line_reach(&self) -> usize {
-        reach_for(self.capacity)
+    fn line_lookahead(&self) -> usize {
+        lookahead_for(self.capacity)
     }
 
     /// How many bytes past a cut a span may close and still count.
-    fn span_reach(&self) -> usize {
-        self.line_reach().min(16 * MIN_REACH)
+    fn span_lookahead(&self) -> usize {
+        self.line_lookahead().min(16 * MIN_LOOKAHEAD)
     }
 
     fn cuts_at_once(&self, boundary: Boundary, size: usize) -> bool {
@@ -116,6 +121,6 @@ impl Rules {
 }
 
 /// More bytes than a block of `units` can hold.
-fn reach_for(units: usize) -> usize {
-    units.saturating_mul(BYTES_PER_UNIT).saturating_add(MIN_REACH)
+fn lookahead_for(units: usize) -> usize {
+    units.saturating_mul(BYTES_PER_UNIT).saturating_add(MIN_LOOKAHEAD)
 }

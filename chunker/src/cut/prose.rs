@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::{
     Wait,
     gaps::{gaps, hard_cut},
-    opening::read_settled,
-    walk::{Job, Step},
+    lines::{Input, MeasuredLine},
+    start::read_settled,
     write::Repair,
 };
 use crate::{
@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// How far past a cut the first, cheap scan looks. Most spans have closed by then.
-const GLANCE: usize = 64;
+const SHORT_LOOKAHEAD: usize = 64;
 
 /// Buffers for [`Prose`], kept so that waiting allocates nothing.
 #[derive(Clone, Debug, Default)]
@@ -33,7 +33,7 @@ pub(super) struct Scratch {
 
 /// The spans of a paragraph, known for certain up to some offset.
 pub(super) struct Prose<'a> {
-    job: &'a Job<'a>,
+    input: &'a Input<'a>,
     /// Where the paragraph, or this block's part of it, starts in the source.
     start: usize,
     /// The length of the carried openers that `text` begins with.
@@ -51,16 +51,16 @@ pub(super) struct Choices {
 }
 
 impl<'a> Prose<'a> {
-    /// Scans the paragraph from `start` far enough to judge a cut at `up_to`, which is not past the line of `step`.
+    /// Scans the paragraph from `start` far enough to judge a cut at `up_to`, which is not past the line of `measured`.
     pub(super) fn scan(
-        job: &'a Job<'a>,
-        step: &Step,
+        input: &'a Input<'a>,
+        measured: &MeasuredLine,
         start: usize,
         up_to: usize,
         scratch: &'a mut Scratch,
     ) -> Result<Self, Wait> {
-        let source = job.source.text;
-        let openers = if start == job.first.line.content { job.context.openers.as_str() } else { "" };
+        let source = input.source.text;
+        let openers = if start == input.first.line.content { input.context.openers.as_str() } else { "" };
         let mut scan_to = |end: usize| {
             let mut text = &source[start..end];
             if !openers.is_empty() {
@@ -71,16 +71,16 @@ impl<'a> Prose<'a> {
             scratch.inlines.scan(text);
             scratch.inlines.settled(text) >= openers.len() + up_to - start
         };
-        let mut end = source.floor_char_boundary(up_to + GLANCE).min(step.view.end);
+        let mut end = source.floor_char_boundary(up_to + SHORT_LOOKAHEAD).min(measured.view.end);
         if !scan_to(end) {
             let complete;
-            (end, complete) = paragraph_end(job, step, up_to);
+            (end, complete) = paragraph_end(input, measured, up_to);
             if !scan_to(end) && !complete {
                 return Err(Wait { bytes: 1 + (source.len() - up_to) / 2, or_line_end: false });
             }
         }
         let text = if openers.is_empty() { &source[start..end] } else { &scratch.reopened };
-        Ok(Self { job, start, carried: openers.len(), text, inlines: &scratch.inlines })
+        Ok(Self { input, start, carried: openers.len(), text, inlines: &scratch.inlines })
     }
 
     fn local(&self, at: usize) -> usize {
@@ -107,14 +107,14 @@ impl<'a> Prose<'a> {
             .filter(move |span| span.inner.start < at && at < span.inner.end && self.can_repeat(span))
     }
 
-    /// Those of them that this block closes. One with no room for repairs still hands its spans on to the next.
+    /// The repairable spans that this block closes: none if it has no room for repairs, though the next reopens them.
     fn closed(&self, at: usize) -> impl DoubleEndedIterator<Item = &Span> {
-        self.repairable(at).filter(|_| self.job.rules.repair == Repair::Full)
+        self.repairable(at).filter(|_| self.input.rules.repair == Repair::Full)
     }
 
     /// Whether the marks of `span` leave room for text. An address that runs over lines cannot be repeated within one.
     fn can_repeat(&self, span: &Span) -> bool {
-        let (marks, limit) = (span.outer.len() - span.inner.len(), self.job.rules.limit);
+        let (marks, limit) = (span.outer.len() - span.inner.len(), self.input.rules.limit);
         marks <= limit - limit / 4 && !self.text[span.closer()].contains(['\r', '\n'])
     }
 
@@ -127,73 +127,75 @@ impl<'a> Prose<'a> {
         (closers.collect(), openers.collect())
     }
 
-    fn stays_whole(&self, range: &Range<usize>, whole: usize) -> bool {
+    fn stays_whole(&self, range: &Range<usize>, max_whole: usize) -> bool {
         let text = &self.text[range.clone()];
-        range.start >= self.carried && (text.len() <= whole || (text.len() / 3 <= whole && written_len(text) <= whole))
+        range.start >= self.carried
+            && (text.len() <= max_whole || (text.len() / 3 <= max_whole && written_len(text) <= max_whole))
     }
 
-    /// The stretches of the source that no cut may fall strictly inside: spans and formulas up to `whole` in size, and
-    /// the marks of the other spans.
-    fn barred(&self, up_to: usize, whole: usize) -> Vec<Range<usize>> {
-        let mut barred: Vec<Range<usize>> = Vec::new();
+    /// The stretches of the source that no cut may fall strictly inside: spans and formulas up to `max_whole` in size,
+    /// and the marks of the other spans.
+    fn uncuttable(&self, up_to: usize, max_whole: usize) -> Vec<Range<usize>> {
+        let mut uncuttable: Vec<Range<usize>> = Vec::new();
         let mut covered = 0;
         for span in self.inlines.spans.iter().take_while(|span| span.outer.start < self.local(up_to)) {
             let Span { outer, inner } = span;
             if outer.start < covered {
                 continue;
             }
-            if inner.is_empty() || self.stays_whole(outer, whole) {
+            if inner.is_empty() || self.stays_whole(outer, max_whole) {
                 covered = outer.end;
-                barred.push(outer.clone());
+                uncuttable.push(outer.clone());
             } else if !self.can_repeat(span) {
-                // A link that cannot be saved is best parted from its address, which then shows bare.
+                // The address is too long to repeat, so the best cut is just before it. It then shows bare.
                 let label = outer.start..inner.end + "](".len();
-                let fits = self.stays_whole(outer, self.job.rules.capacity);
-                if self.text[inner.end..].starts_with("](") && (fits || self.stays_whole(&label, whole)) {
-                    barred.push(if fits { outer.clone() } else { label });
+                let fits = self.stays_whole(outer, self.input.rules.capacity);
+                if self.text[inner.end..].starts_with("](") && (fits || self.stays_whole(&label, max_whole)) {
+                    uncuttable.push(if fits { outer.clone() } else { label });
                 } else {
-                    barred.push(outer.start..self.text.ceil_char_boundary(inner.start + 1));
+                    uncuttable.push(outer.start..self.text.ceil_char_boundary(inner.start + 1));
                 }
             } else {
-                barred.push(outer.start..self.text.ceil_char_boundary(inner.start + 1));
-                barred.push(self.text.floor_char_boundary(inner.end - 1)..outer.end);
+                uncuttable.push(outer.start..self.text.ceil_char_boundary(inner.start + 1));
+                uncuttable.push(self.text.floor_char_boundary(inner.end - 1)..outer.end);
             }
         }
-        barred.extend(self.inlines.formulas.iter().filter(|formula| self.stays_whole(formula, whole)).cloned());
-        barred.iter_mut().for_each(|range| *range = self.in_source(range.start)..self.in_source(range.end));
-        barred.sort_unstable_by_key(|range| range.start);
-        barred
+        uncuttable.extend(self.inlines.formulas.iter().filter(|formula| self.stays_whole(formula, max_whole)).cloned());
+        uncuttable.iter_mut().for_each(|range| *range = self.in_source(range.start)..self.in_source(range.end));
+        uncuttable.sort_unstable_by_key(|range| range.start);
+        uncuttable
     }
 
-    /// The gaps up to `up_to` that leave spans of up to `whole` in size alone, and the place for a hard cut.
-    pub(super) fn choices(&self, step: &Step, up_to: usize, whole: usize) -> (Choices, Option<usize>) {
-        let barred = self.barred(up_to, whole);
-        let text = &self.job.source.text[self.start..step.view.end];
-        let roomy = self.leave_room_for_closers(up_to, whole);
-        let closers_fit =
-            |at| at <= roomy || self.closers_len(at, whole) <= written_len(&self.job.source.text[at..up_to]);
-        let content = step.line.content.max(self.start);
+    /// The gaps up to `up_to` that leave spans of up to `max_whole` in size alone, and the place for a hard cut.
+    pub(super) fn choices(&self, measured: &MeasuredLine, up_to: usize, max_whole: usize) -> (Choices, Option<usize>) {
+        let uncuttable = self.uncuttable(up_to, max_whole);
+        let text = &self.input.source.text[self.start..measured.view.end];
+        let last_with_room = self.leave_room_for_closers(up_to, max_whole);
+        let closers_fit = |at| {
+            at <= last_with_room || self.closers_len(at, max_whole) <= written_len(&self.input.source.text[at..up_to])
+        };
+        let content = measured.line.content.max(self.start);
         // A line cut down to its first marks would read as a rule, an underline or an empty item.
-        let words = self.job.source.text[content..step.view.end].find(|c| !is_marker_char(c));
+        let words = self.input.source.text[content..measured.view.end].find(|c| !is_marker_char(c));
         let marks =
             content..if content > self.start { words.map_or(content, |length| content + length + 1) } else { content };
 
         let mut choices = Choices::default();
-        let (mut ranges, mut barred_until) = (barred.iter().peekable(), 0);
-        for (at, boundary) in gaps(text, 0, up_to - self.start, step.view.extent != Extent::Arriving) {
+        let (mut ranges, mut uncuttable_until) = (uncuttable.iter().peekable(), 0);
+        for (at, boundary) in gaps(text, 0, up_to - self.start, measured.view.extent != Extent::Arriving) {
             let at = self.start + at;
             while let Some(range) = ranges.next_if(|range| range.start < at) {
-                barred_until = barred_until.max(range.end);
+                uncuttable_until = uncuttable_until.max(range.end);
             }
             match boundary {
-                _ if at < barred_until || marks.contains(&at) || !closers_fit(at) => {}
+                _ if at < uncuttable_until || marks.contains(&at) || !closers_fit(at) => {}
                 Boundary::Newline => choices.newline = Some(at),
                 Boundary::Sentence => choices.sentence = Some(at),
                 _ => choices.whitespace = Some(at),
             }
         }
-        let mut hard = self.start + hard_cut(text, roomy - self.start);
-        for range in barred.iter().rev() {
+        let mut hard = self.start + hard_cut(text, last_with_room - self.start);
+        for range in uncuttable.iter().rev() {
             if range.start < hard && hard < range.end {
                 hard = self.start + floor_grapheme(text, range.start - self.start);
             }
@@ -201,32 +203,32 @@ impl<'a> Prose<'a> {
         (choices, (hard > content).then_some(hard))
     }
 
-    fn closers_len(&self, at: usize, whole: usize) -> usize {
-        let cut = self.closed(at).take_while(|span| !self.stays_whole(&span.outer, whole));
+    fn closers_len(&self, at: usize, max_whole: usize) -> usize {
+        let cut = self.closed(at).take_while(|span| !self.stays_whole(&span.outer, max_whole));
         cut.map(|span| span.closer().len()).sum()
     }
 
-    fn leave_room_for_closers(&self, up_to: usize, whole: usize) -> usize {
-        // A closer that runs over the limit has to fit as well, after any earlier cut in its span.
+    fn leave_room_for_closers(&self, up_to: usize, max_whole: usize) -> usize {
+        // If `up_to` is inside a closer, the cut moves back into that span, whose closer then needs room too.
         let label_ends =
             self.inlines.around(self.local(up_to)).map(|span| self.in_source(span.inner.end.saturating_sub(1)));
-        let closers = self.closers_len(label_ends.fold(up_to, usize::min), whole);
-        let before = &self.job.source.text[self.start..up_to];
+        let closers = self.closers_len(label_ends.fold(up_to, usize::min), max_whole);
+        let before = &self.input.source.text[self.start..up_to];
         if closers == 0 { up_to } else { self.start + prefix_within(before, utf16_len(before).saturating_sub(closers)) }
     }
 }
 
-/// How far the paragraph of `step` is known to go within the lookahead, and whether that is final.
-fn paragraph_end(job: &Job, step: &Step, from: usize) -> (usize, bool) {
-    let Job { source, rules, .. } = job;
-    let horizon = from.max(step.line.content) + rules.span_reach();
-    let mut view = source.line(step.line.content, horizon - step.line.content);
-    let mut structure = step.after;
-    while view.extent == Extent::Whole && step.line.kind == Kind::Text && view.next < horizon {
+/// How far the paragraph of `measured` is known to go within the lookahead, and whether that is final.
+fn paragraph_end(input: &Input, measured: &MeasuredLine, from: usize) -> (usize, bool) {
+    let Input { source, rules, .. } = input;
+    let lookahead_end = from.max(measured.line.content) + rules.span_lookahead();
+    let mut view = source.line(measured.line.content, lookahead_end - measured.line.content);
+    let mut structure = measured.after;
+    while view.extent == Extent::Whole && measured.line.kind == Kind::Text && view.next < lookahead_end {
         if source.ended && view.next == source.text.len() {
             break;
         }
-        let next = source.line(view.next, horizon - view.next);
+        let next = source.line(view.next, lookahead_end - view.next);
         match read_settled(*source, view.next, next, &mut structure) {
             Ok(line) if line.kind == Kind::Text && line.continues => view = next,
             Ok(_) => break,

@@ -2,9 +2,9 @@
 
 use super::{
     Rules, Wait,
-    opening::{Context, FirstLine, Place, read_settled},
+    lines::{Input, MeasuredLine},
     prose::{Prose, Scratch},
-    walk::{Job, Step},
+    start::{Context, FirstLine, Place, read_settled},
 };
 use crate::{
     markdown::structure::{Kind, Structure},
@@ -30,7 +30,7 @@ pub(super) fn resume_point(source: Source, offset: usize, rules: &Rules) -> Resu
             let rest = (start > offset).then_some(Kind::Blank);
             return Ok(Some((Place { at: offset, structure, rest }, String::new())));
         }
-        let view = source.line(start, (offset - start).saturating_add(rules.line_reach()));
+        let view = source.line(start, (offset - start).saturating_add(rules.line_lookahead()));
         let line = read_settled(source, start, view, &mut structure).map_err(again)?;
         if !(line.continues && line.kind == Kind::Text) {
             paragraph_start = line.content;
@@ -57,9 +57,10 @@ pub(super) fn resume_point(source: Source, offset: usize, rules: &Rules) -> Resu
     let mut openers = String::new();
     if matches!(line.kind, Kind::Text | Kind::Heading(_) | Kind::Row) && at > line.content {
         let (context, first) = (Context::default(), FirstLine { line, after: structure });
-        let job = Job { source, context: &context, first: &first, rules: *rules };
-        let step = Step::unmeasured(line, view, structure);
-        openers = Prose::scan(&job, &step, paragraph_start, at, &mut Scratch::default())?.closers_and_openers(at).1;
+        let input = Input { source, context: &context, first: &first, rules: *rules };
+        let measured = MeasuredLine::unmeasured(line, view, structure);
+        openers =
+            Prose::scan(&input, &measured, paragraph_start, at, &mut Scratch::default())?.closers_and_openers(at).1;
     }
     Ok(Some((Place { at, structure, rest: Some(rest) }, openers)))
 }

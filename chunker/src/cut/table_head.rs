@@ -2,10 +2,10 @@
 
 use super::{
     Wait,
-    draft::Draft,
-    opening::{Place, first_view, read_settled},
+    candidate::Candidate,
+    lines::Input,
     plan::{Cut, Plan},
-    walk::Job,
+    start::{Place, first_view, read_settled},
     write::{Repair, Written},
 };
 use crate::{
@@ -34,8 +34,8 @@ fn unpadded(header: &str, markers: &str, delimiter: &str) -> String {
 }
 
 /// The head as a block of its own, if `plan` would part the header from its dashes and they fit without padding.
-pub(super) fn rescue(job: &Job, plan: &Plan) -> Result<Option<Draft>, Wait> {
-    let Job { source, context, first, rules } = job;
+pub(super) fn unpadded_block(input: &Input, plan: &Plan) -> Result<Option<Candidate>, Wait> {
+    let Input { source, context, first, rules } = input;
     let Plan::Cut(planned) = plan else { return Ok(None) };
     if first.line.kind != Kind::Text || context.rest.is_some() || !source.text[first.line.content..].starts_with('|') {
         return Ok(None);
@@ -49,7 +49,7 @@ pub(super) fn rescue(job: &Job, plan: &Plan) -> Result<Option<Draft>, Wait> {
         Extent::Clipped => return Ok(None),
         Extent::Whole => {}
     }
-    let dashes = source.line(header.next, rules.line_reach());
+    let dashes = source.line(header.next, rules.line_lookahead());
     let mut structure = first.after_seeing(header.end, context);
     let line = read_settled(*source, header.next, dashes, &mut structure)?;
     if line.kind != Kind::Delimiter {
@@ -59,5 +59,5 @@ pub(super) fn rescue(job: &Job, plan: &Plan) -> Result<Option<Draft>, Wait> {
     let head = unpadded(cells, &source.text[header.next..line.content], &source.text[line.content..dashes.end]);
     let text = Written::new(context, first, Repair::Full, &[markers, &head].concat()).close("");
     let cut = Cut::new(Place { at: dashes.end, structure, rest: Some(Kind::Blank) }, Boundary::TableRow);
-    Ok((utf16_len(&text) <= rules.limit).then_some(Draft { cut, text, verbatim: false }))
+    Ok((utf16_len(&text) <= rules.limit).then_some(Candidate { cut, text, verbatim: false }))
 }

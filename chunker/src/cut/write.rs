@@ -4,7 +4,7 @@
 //! back at the top level. Items whose own marker went with an earlier block are left out, so their content moves left
 //! and does not turn into code.
 
-use super::opening::{Context, FirstLine, Opening};
+use super::start::{BlockStart, Context, FirstLine};
 use crate::{
     markdown::{
         structure::{Container, Kind, Line, Structure},
@@ -83,15 +83,15 @@ impl Writer {
         match (line.kind, after.fence()) {
             (Kind::FenceOpen, Some(fence)) if bare_fence => {
                 out.repeat(fence.marker, fence.length as usize);
-                return (writer, after.lead.1);
+                return (writer, after.key_line.1);
             }
             (Kind::Fenced, Some(fence)) => {
                 out.repeat(fence.marker, fence.length as usize);
-                out.put(if full { &context.lead } else { "" });
+                out.put(if full { &context.header } else { "" });
                 writer.new_line(after, out);
             }
-            (Kind::Row, _) if full && !context.lead.is_empty() => {
-                for head in context.lead.split('\n') {
+            (Kind::Row, _) if full && !context.header.is_empty() => {
+                for head in context.header.split('\n') {
                     out.put(head);
                     writer.new_line(after, out);
                 }
@@ -222,7 +222,7 @@ impl FirstLine {
         let full = repair == Repair::Full;
         let prose = match self.line.kind {
             Kind::Text => !full || context.openers.is_empty(),
-            Kind::Row => !full || context.lead.is_empty(),
+            Kind::Row => !full || context.header.is_empty(),
             _ => false,
         };
         prose.then(|| escape_position(shown.get(self.line.content..)?).map(|at| self.line.content + at))?
@@ -238,7 +238,7 @@ pub(super) struct Written {
 
 impl Written {
     pub(super) fn new(context: &Context, first: &FirstLine, repair: Repair, source: &str) -> Self {
-        let mut text = String::with_capacity(source.len() + context.lead.len() + 16);
+        let mut text = String::with_capacity(source.len() + context.header.len() + 16);
         let lines = Source::whole(source);
         let mut view = lines.line(0, usize::MAX);
         let (mut writer, mut from) = Writer::open(context, first, 0, repair, &mut text);
@@ -269,9 +269,9 @@ impl Written {
 }
 
 /// The text of a block made of `source`, or None if one block cannot show its numbering.
-pub(crate) fn rewrite(opening: Option<&Opening>, source: &str, closers: &str) -> Option<String> {
-    let written = match opening {
-        Some(Opening { context, first }) => Written::new(context, first, Repair::Full, source),
+pub(crate) fn rewrite(block_start: Option<&BlockStart>, source: &str, closers: &str) -> Option<String> {
+    let written = match block_start {
+        Some(BlockStart { context, first }) => Written::new(context, first, Repair::Full, source),
         None => {
             let mut after = Structure::default();
             let line = after.read(&source[..Source::whole(source).line(0, usize::MAX).end], 0, true);

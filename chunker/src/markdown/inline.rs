@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{NoMatch, formula, link, syntax::run_of};
 use crate::text::is_unspaced;
 
-/// A complete piece of inline markup.
+/// Inline markup with both its opener and its closer.
 #[derive(Clone, Debug)]
 pub(crate) struct Span {
     pub(crate) outer: Range<usize>,
@@ -51,7 +51,7 @@ pub(crate) struct HalfLink {
 pub(crate) struct Inlines {
     /// By start, so an outer span comes before those within it.
     pub(crate) spans: Vec<Span>,
-    /// In order. They are no spans: Markdown reads on through them, and a cut one is not repaired.
+    /// In order. They are not spans: Markdown inside them still counts, and a cut one is not repaired.
     pub(crate) formulas: Vec<Range<usize>>,
     /// Where the first formula that may yet be closed starts.
     half_formula: Option<usize>,
@@ -60,7 +60,7 @@ pub(crate) struct Inlines {
     pub(crate) half_link: Option<HalfLink>,
     pub(crate) half_autolink: Option<usize>,
     /// The first bracket whose closer may yet turn out to lie inside one of the three above.
-    doubtful_bracket: Option<usize>,
+    unsettled_bracket: Option<usize>,
     runs: Vec<Run>,
     brackets: Vec<Bracket>,
 }
@@ -72,7 +72,7 @@ impl Inlines {
         self.half_formula = None;
         self.runs.clear();
         self.brackets.clear();
-        (self.open_code, self.half_link, self.half_autolink, self.doubtful_bracket) = (None, None, None, None);
+        (self.open_code, self.half_link, self.half_autolink, self.unsettled_bracket) = (None, None, None, None);
         let bytes = text.as_bytes();
         // Links do not nest: a bracket before this offset can only be an image's.
         let mut last_link = 0;
@@ -111,10 +111,13 @@ impl Inlines {
         let growing_run = text.trim_end_matches(['*', '_', '~', '`']).len();
         let openers = [self.open_code.clone(), self.open_emphasis().next(), self.open_brackets().next()];
         let half_link = self.half_link.as_ref().map(|link| link.opener.start);
-        let others = [half_link, self.half_autolink, self.doubtful_bracket, self.half_formula];
+        let others = [half_link, self.half_autolink, self.unsettled_bracket, self.half_formula];
         let starts = openers.into_iter().flatten().map(|opener| opener.start).chain(others.into_iter().flatten());
-        let doubt = starts.fold(growing_run, usize::min);
-        self.spans.iter().find(|span| span.outer.end > doubt).map_or(doubt, |span| span.outer.start.min(doubt))
+        let unsettled = starts.fold(growing_run, usize::min);
+        self.spans
+            .iter()
+            .find(|span| span.outer.end > unsettled)
+            .map_or(unsettled, |span| span.outer.start.min(unsettled))
     }
 
     /// The spans that a cut at `at` would fall inside, outermost first.
@@ -170,7 +173,7 @@ impl Inlines {
         let Some(Bracket { opener, runs_before }) = self.brackets.pop() else { return at + 1 };
         let image = opener.len() == 2;
         if self.open_code.is_some() || self.half_link.is_some() || self.half_autolink.is_some() {
-            self.doubtful_bracket = Some(self.doubtful_bracket.map_or(opener.start, |first| first.min(opener.start)));
+            self.unsettled_bracket = Some(self.unsettled_bracket.map_or(opener.start, |first| first.min(opener.start)));
         }
         match link::target_end(bytes, at + 1) {
             _ if !image && opener.start < *last_link => {}
@@ -212,15 +215,15 @@ impl Inlines {
     /// Pairs the runs from index `first` on, as CommonMark does, and leaves only the unmatched openers.
     fn match_emphasis(&mut self, first: usize) {
         let mut top = first;
-        // For each class of closer, the height below which it is known to have no opener.
-        let mut floors = [first; 18];
+        // For each class of closer, the index in `runs` below which it is known to have no opener.
+        let mut search_from = [first; 18];
         for index in first..self.runs.len() {
             let mut run = self.runs[index].clone();
-            let family = usize::from(run.marker == b'_') + 2 * usize::from(run.marker == b'~');
-            let class = family * 6 + usize::from(run.opens) * 3 + run.length % 3;
+            let marker_index = usize::from(run.marker == b'_') + 2 * usize::from(run.marker == b'~');
+            let class = marker_index * 6 + usize::from(run.opens) * 3 + run.length % 3;
             while run.closes && !run.left.is_empty() {
-                let Some(found) = (floors[class]..top).rfind(|&below| pairs(&self.runs[below], &run)) else {
-                    floors[class] = top;
+                let Some(found) = (search_from[class]..top).rfind(|&below| pairs(&self.runs[below], &run)) else {
+                    search_from[class] = top;
                     break;
                 };
                 let opener = &mut self.runs[found].left;
@@ -230,7 +233,7 @@ impl Inlines {
                 opener.end -= used;
                 run.left.start += used;
                 top = found + usize::from(opener.start < opener.end);
-                floors = floors.map(|floor| floor.min(top));
+                search_from = search_from.map(|from| from.min(top));
             }
             if run.opens && !run.left.is_empty() {
                 self.runs[top] = run;

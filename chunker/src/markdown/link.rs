@@ -14,11 +14,11 @@ fn skip_space(text: &[u8], at: usize) -> usize {
 }
 
 /// The offset just past the first unescaped `closer`, if no byte of `barred` comes before it.
-fn close(text: &[u8], mut at: usize, closer: u8, barred: &[u8]) -> Result<usize, NoMatch> {
+fn close(text: &[u8], mut at: usize, closer: u8, forbidden: &[u8]) -> Result<usize, NoMatch> {
     loop {
         match byte_at(text, at)? {
             byte if byte == closer => return Ok(at + 1),
-            byte if barred.contains(&byte) => return Err(NoMatch::Never),
+            byte if forbidden.contains(&byte) => return Err(NoMatch::Never),
             b'\\' => at += 2,
             _ => at += 1,
         }

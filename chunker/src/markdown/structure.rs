@@ -18,16 +18,16 @@ pub(crate) struct Container {
     pub(crate) number: u32,
     /// The columns by which an item's content is indented.
     pub(crate) width: u8,
-    filling: Filling,
+    state: ItemState,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Filling {
+enum ItemState {
     #[default]
     Filled,
     Empty,
     /// An empty item met a blank line: it takes no more content, but its list counts on.
-    Sealed,
+    Closed,
 }
 
 impl Container {
@@ -103,12 +103,12 @@ pub(crate) struct Structure {
     depth: u8,
     pub(crate) leaf: Leaf,
     /// The line that opened the fence, the table's header, or the paragraph's latest line.
-    pub(crate) lead: Slice,
+    pub(crate) key_line: Slice,
     /// The table's delimiter row.
     pub(crate) delimiter: Slice,
 }
 
-// It is copied for every line, which above this size takes a call. That is why its parts are packed.
+// It is copied for every line, and a larger copy would be a call to `memcpy`. That is why its fields are packed.
 const _: () = assert!(size_of::<Structure>() <= 128);
 
 impl Structure {
@@ -121,7 +121,7 @@ impl Structure {
     }
 
     pub(crate) fn forget_offsets(&mut self) {
-        (self.lead, self.delimiter) = Default::default();
+        (self.key_line, self.delimiter) = Default::default();
     }
 
     /// Reads the line `text[start..]`. Unless it is `whole`, it is nothing that only a complete line can be.
@@ -136,7 +136,7 @@ impl Structure {
         };
         if matches!(line.kind, Kind::Fenced | Kind::Indented) {
             line.content = cursor.at;
-            line.indent += cursor.owed as u8;
+            line.indent += cursor.tab_rest as u8;
         } else {
             line.content = cursor.visible;
         }
@@ -161,12 +161,12 @@ impl Structure {
                     return kept;
                 }
             } else if cursor.rest().is_empty() {
-                if container.filling == Filling::Empty {
-                    container.filling = Filling::Sealed;
+                if container.state == ItemState::Empty {
+                    container.state = ItemState::Closed;
                 }
                 cursor.skip_columns(container.width.into());
-            } else if container.filling != Filling::Sealed && cursor.indent() >= container.width.into() {
-                container.filling = Filling::Filled;
+            } else if container.state != ItemState::Closed && cursor.indent() >= container.width.into() {
+                container.state = ItemState::Filled;
                 cursor.skip_columns(container.width.into());
             } else {
                 return kept;
@@ -183,7 +183,7 @@ impl Structure {
             self.leaf = Leaf::None;
             return Kind::FenceClose;
         }
-        // Without its indentation, a line that looks like the closer would become it.
+        // A line of fence marks is code only because it is indented, so it keeps its indentation.
         if !closer {
             cursor.skip_columns(fence.indent.into());
         }
@@ -219,7 +219,7 @@ impl Structure {
                         line.continues = true;
                         break (Kind::Underline, Leaf::None);
                     }
-                    if syntax::is_delimiter_row(&text[content.0..], &text[self.lead.0..self.lead.1]) {
+                    if syntax::is_delimiter_row(&text[content.0..], &text[self.key_line.0..self.key_line.1]) {
                         (line.continues, self.delimiter) = (true, content);
                         break (Kind::Delimiter, Leaf::Table);
                     }
@@ -234,7 +234,7 @@ impl Structure {
                     && matches!(first, b'`' | b'~')
                     && let Some(length) = syntax::fence_length(rest)
                 {
-                    self.lead = content;
+                    self.key_line = content;
                     let length = u32::try_from(length).unwrap_or(u32::MAX);
                     break (
                         Kind::FenceOpen,
@@ -259,13 +259,14 @@ impl Structure {
                 break (Kind::Row, leaf);
             }
             if leaf == Leaf::Paragraph {
-                // A lazy line keeps the containers it did not repeat. Given their markers back, `===` would underline.
+                // A paragraph may go on without repeating its containers' markers (CommonMark's lazy line). Once a
+                // repair writes those markers, `===` would read as an underline, so it is indented.
                 if !direct && rest.starts_with(b"=") {
                     line.indent = CODE_INDENT as u8;
                 }
                 (line.continues, line.kept, depth) = (true, self.depth, self.depth);
             }
-            self.lead = content;
+            self.key_line = content;
             break (Kind::Text, Leaf::Paragraph);
         };
         (self.depth, self.leaf) = (depth, next_leaf);
@@ -280,7 +281,7 @@ struct Cursor<'a> {
     /// The column of `at`.
     column: usize,
     /// Columns of the tab before `at` that are not consumed yet.
-    owed: usize,
+    tab_rest: usize,
     /// The next character that is not blank, and its column.
     visible: usize,
     visible_column: usize,
@@ -288,7 +289,7 @@ struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     fn new(text: &'a [u8], at: usize) -> Self {
-        let mut cursor = Self { text, at, column: 0, owed: 0, visible: at, visible_column: 0 };
+        let mut cursor = Self { text, at, column: 0, tab_rest: 0, visible: at, visible_column: 0 };
         cursor.take(0);
         cursor
     }
@@ -298,14 +299,14 @@ impl<'a> Cursor<'a> {
     }
 
     fn indent(&self) -> usize {
-        self.visible_column - self.column + self.owed
+        self.visible_column - self.column + self.tab_rest
     }
 
     /// Consumes the indentation and a marker of `length` bytes.
     fn take(&mut self, length: usize) {
         self.visible += length;
         self.visible_column += length;
-        (self.at, self.column, self.owed) = (self.visible, self.visible_column, 0);
+        (self.at, self.column, self.tab_rest) = (self.visible, self.visible_column, 0);
         while let Some(&byte) = self.text.get(self.visible).filter(|&&byte| is_blank(byte)) {
             self.visible_column += columns(byte, self.visible_column);
             self.visible += 1;
@@ -314,11 +315,11 @@ impl<'a> Cursor<'a> {
 
     /// Consumes up to `count` columns of indentation.
     fn skip_columns(&mut self, count: usize) {
-        while self.owed < count && self.at < self.visible {
+        while self.tab_rest < count && self.at < self.visible {
             let width = columns(self.text[self.at], self.column);
-            (self.at, self.column, self.owed) = (self.at + 1, self.column + width, self.owed + width);
+            (self.at, self.column, self.tab_rest) = (self.at + 1, self.column + width, self.tab_rest + width);
         }
-        self.owed = self.owed.saturating_sub(count);
+        self.tab_rest = self.tab_rest.saturating_sub(count);
     }
 
     fn take_quote_marker(&mut self) -> bool {
@@ -343,13 +344,8 @@ impl<'a> Cursor<'a> {
         self.take(marker.length);
         let gap = if empty || self.indent() > CODE_INDENT { 1 } else { self.indent() };
         self.skip_columns(gap);
-        let filling = if empty { Filling::Empty } else { Filling::Filled };
-        Some(Container {
-            sign: marker.sign,
-            number: marker.number,
-            width: (indent + marker.length + gap) as u8,
-            filling,
-        })
+        let state = if empty { ItemState::Empty } else { ItemState::Filled };
+        Some(Container { sign: marker.sign, number: marker.number, width: (indent + marker.length + gap) as u8, state })
     }
 }
 

@@ -11,7 +11,7 @@ pub(crate) fn run_of(text: &[u8], byte: u8) -> usize {
     text.iter().take_while(|&&other| other == byte).count()
 }
 
-/// Whether `c` can be part of a marker, so that a line of such characters may still become anything.
+/// Whether `c` can be part of a marker, so that a line of such characters may still turn out to be of any kind.
 #[inline]
 pub(crate) fn is_marker_char(c: char) -> bool {
     c.is_whitespace()
@@ -91,7 +91,7 @@ pub(super) fn is_delimiter_row(line: &str, header: &str) -> bool {
         && cells(line).count() == cells(header).count()
 }
 
-/// Where a backslash keeps `line`, a piece of prose, from reading as a list, heading, rule, quote or fence.
+/// Where a backslash keeps `line`, a stretch of prose, from reading as a list, heading, rule, quote or fence.
 pub(crate) fn escape_position(line: &str) -> Option<usize> {
     if !line.starts_with(|c: char| is_marker_char(c) && !c.is_whitespace()) {
         return None;

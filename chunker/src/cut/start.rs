@@ -1,6 +1,6 @@
 //! Where a block begins: what the last cut left open, and the first line that shows something.
 
-use super::{Rules, Wait, reach_for, table_head};
+use super::{Rules, Wait, lookahead_for, table_head};
 use crate::{
     markdown::{
         structure::{Kind, Leaf, Line, Structure},
@@ -24,11 +24,11 @@ pub(super) struct Place {
 pub(super) struct Context {
     pub(super) structure: Structure,
     pub(super) rest: Option<Kind>,
-    /// The open fence's language, or the open table's first two lines.
-    pub(super) lead: String,
+    /// What the next block repeats: the open fence's language, or the open table's first two lines.
+    pub(super) header: String,
     /// The openers of the spans that were cut.
     pub(super) openers: String,
-    /// The cells of a cut row that came before.
+    /// How many cells of a cut row went into earlier blocks.
     pub(super) cells: usize,
     /// An earlier block came from the same text.
     pub(super) follows: bool,
@@ -37,16 +37,16 @@ pub(super) struct Context {
 impl Context {
     /// Moves past `text[..place.at]`, keeping what later blocks must repeat.
     pub(super) fn advance(&mut self, text: &str, place: &Place, capacity: usize) {
-        let Structure { lead, delimiter, leaf, .. } = place.structure;
-        let (lead, delimiter) = (&text[lead.0..lead.1], &text[delimiter.0..delimiter.1]);
+        let Structure { key_line, delimiter, leaf, .. } = place.structure;
+        let (key_line, delimiter) = (&text[key_line.0..key_line.1], &text[delimiter.0..delimiter.1]);
         match leaf {
-            Leaf::Fence(_) | Leaf::Table if lead.is_empty() => {}
+            Leaf::Fence(_) | Leaf::Table if key_line.is_empty() => {}
             Leaf::Fence(fence) => {
-                let info = &lead[run_of(lead.as_bytes(), fence.marker)..];
-                info.split_whitespace().next().unwrap_or("").clone_into(&mut self.lead);
+                let info = &key_line[run_of(key_line.as_bytes(), fence.marker)..];
+                info.split_whitespace().next().unwrap_or("").clone_into(&mut self.header);
             }
-            Leaf::Table => self.lead = table_head::repeated(lead, delimiter, capacity),
-            _ => self.lead.clear(),
+            Leaf::Table => self.header = table_head::repeated(key_line, delimiter, capacity),
+            _ => self.header.clear(),
         }
         if place.rest == Some(Kind::Row) {
             let passed = &text[..place.at];
@@ -63,7 +63,7 @@ impl Context {
 
 /// A block's first line and its context: all that is needed to write the block from its source.
 #[derive(Clone, Debug)]
-pub(crate) struct Opening {
+pub(crate) struct BlockStart {
     pub(super) context: Context,
     pub(super) first: FirstLine,
 }
@@ -79,12 +79,13 @@ impl FirstLine {
     pub(super) fn after_seeing(&self, end: usize, context: &Context) -> Structure {
         let mut after = self.after;
         if after.leaf == Leaf::Paragraph && context.rest.is_none() {
-            after.lead = (self.line.content.min(end), end);
+            after.key_line = (self.line.content.min(end), end);
         }
         after
     }
 }
 
+/// What the text begins with.
 pub(super) enum Start {
     /// The source up to here is separator.
     Skip(Place),
@@ -102,21 +103,22 @@ pub(super) fn read_settled(
     structure: &mut Structure,
 ) -> Result<Line, Wait> {
     let text = &source.text[..view.end];
-    if view.extent == Extent::Arriving && may_become_anything(&text[start..]) {
-        // A closing `\r` wants just one more byte.
+    if view.extent == Extent::Arriving && is_undecided(&text[start..]) {
+        // After a final `\r`, one more byte tells whether the line ends with CRLF.
         return Err(Wait::rereading(if view.end < source.text.len() { 0 } else { view.end - start }));
     }
     Ok(structure.read(text, start, view.extent == Extent::Whole))
 }
 
-fn may_become_anything(line: &str) -> bool {
+/// Whether more text can still change what kind of line this is.
+fn is_undecided(line: &str) -> bool {
     let fence = |three: &[u8]| three == b"```" || three == b"~~~";
     line.find(|c| !is_marker_char(c)).is_none_or(|markers| line.as_bytes()[..markers].windows(3).any(fence))
 }
 
 /// The first line of a block, in full if it starts there, or else as far as the block could reach.
 pub(super) fn first_view(source: Source, context: &Context, rules: &Rules) -> LineView {
-    source.line(0, if context.rest.is_some() { reach_for(rules.limit) } else { rules.line_reach() })
+    source.line(0, if context.rest.is_some() { lookahead_for(rules.limit) } else { rules.line_lookahead() })
 }
 
 pub(super) fn find_start(source: Source, context: &Context, rules: &Rules) -> Result<Start, Wait> {
@@ -137,7 +139,7 @@ pub(super) fn find_start(source: Source, context: &Context, rules: &Rules) -> Re
     let hidden = match line.kind {
         _ if opens_item => false,
         Kind::Blank | Kind::FenceClose | Kind::Underline | Kind::Delimiter => true,
-        // The edge of a message divides as well as a rule does.
+        // A rule between two blocks is dropped: separate messages divide the text already.
         Kind::Rule => context.follows,
         Kind::Row if context.rest.is_some() => content.trim_matches(|c: char| c == '|' || c.is_whitespace()).is_empty(),
         _ => content.trim_start().is_empty(),

@@ -2,7 +2,7 @@
 
 use super::{
     Rules, Wait,
-    opening::{Context, FirstLine, Place, first_view, read_settled},
+    start::{Context, FirstLine, Place, first_view, read_settled},
     write::{Repair, Writer},
 };
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
 
 /// Everything that stays the same while one block is planned.
 #[derive(Clone, Copy)]
-pub(super) struct Job<'a> {
+pub(super) struct Input<'a> {
     pub(super) source: Source<'a>,
     pub(super) context: &'a Context,
     pub(super) first: &'a FirstLine,
@@ -22,7 +22,7 @@ pub(super) struct Job<'a> {
 
 /// A position between two lines.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Walk {
+pub(super) struct LineCursor {
     pub(super) at: usize,
     pub(super) structure: Structure,
     /// None before the first line.
@@ -32,8 +32,8 @@ pub(super) struct Walk {
     ascii_until: usize,
 }
 
-/// The line at a [`Walk`], as far as it is in view.
-pub(super) struct Step {
+/// The line at a [`LineCursor`], as far as it is in view.
+pub(super) struct MeasuredLine {
     pub(super) line: Line,
     pub(super) view: LineView,
     pub(super) after: Structure,
@@ -48,33 +48,33 @@ pub(super) struct Step {
     pub(super) closing: usize,
 }
 
-impl Walk {
-    /// A walk that writes the line at `at`, which this one has reached, as the first of a block.
-    pub(super) fn restarted_at(&self, at: usize, job: &Job) -> Self {
-        Self { at, structure: self.structure_at(at, job), ..Self::default() }
+impl LineCursor {
+    /// A cursor that writes the line at `at`, which this one has reached, as the first of a block.
+    pub(super) fn restarted_at(&self, at: usize, input: &Input) -> Self {
+        Self { at, structure: self.structure_at(at, input), ..Self::default() }
     }
 
-    /// The structure before the line at `at`, which this walk has reached. Reading the lines again, at most once or
+    /// The structure before the line at `at`, which this cursor has reached. Reading the lines again, at most once or
     /// twice a block, costs less than keeping a copy for every place that might be cut.
-    pub(super) fn structure_at(&self, at: usize, job: &Job) -> Structure {
+    pub(super) fn structure_at(&self, at: usize, input: &Input) -> Structure {
         if at == self.at {
             return self.structure;
         }
         if at == 0 {
             return Structure::default();
         }
-        let mut view = first_view(job.source, job.context, &job.rules);
-        let mut structure = job.first.after_seeing(view.end, job.context);
+        let mut view = first_view(input.source, input.context, &input.rules);
+        let mut structure = input.first.after_seeing(view.end, input.context);
         while view.next < at {
             let start = view.next;
-            view = job.source.line(start, usize::MAX);
-            structure.read(&job.source.text[..view.end], start, true);
+            view = input.source.line(start, usize::MAX);
+            structure.read(&input.source.text[..view.end], start, true);
         }
         structure
     }
 
     /// Looks ahead for ASCII, at most `bytes` far.
-    pub(super) fn survey(&mut self, source: Source, bytes: usize) {
+    pub(super) fn find_ascii_run(&mut self, source: Source, bytes: usize) {
         let from = self.ascii_until.max(self.at);
         let ahead = &source.text.as_bytes()[from..];
         self.ascii_until = from + ascii_prefix(&ahead[..ahead.len().min(bytes)]);
@@ -85,15 +85,15 @@ impl Walk {
     }
 
     #[inline(always)]
-    pub(super) fn peek(&self, job: &Job) -> Result<Step, Wait> {
-        let Job { source, context, first, rules } = job;
+    pub(super) fn peek(&self, input: &Input) -> Result<MeasuredLine, Wait> {
+        let Input { source, context, first, rules } = input;
         let mut after = self.structure;
         let (view, line) = if self.at == 0 {
             let view = first_view(*source, context, rules);
             after = first.after_seeing(view.end, context);
             (view, first.line)
         } else {
-            let view = source.line(self.at, rules.line_reach());
+            let view = source.line(self.at, rules.line_lookahead());
             (view, read_settled(*source, self.at, view, &mut after)?)
         };
         let mut size = self.size;
@@ -113,23 +113,23 @@ impl Walk {
         size += if end <= self.ascii_until { shown.len() } else { utf16_len(shown) };
         let mut closing = 0;
         writer.close(&after, &mut closing);
-        Ok(Step { line, view, after, writer, size_before, end, size, closing })
+        Ok(MeasuredLine { line, view, after, writer, size_before, end, size, closing })
     }
 
     /// Moves past a whole line.
     #[inline(always)]
-    pub(super) fn pass(&mut self, step: &Step, source: Source) {
-        self.size = step.size;
-        if step.end < step.view.end {
-            self.size += utf16_len(&source.text[step.end..step.view.end]);
+    pub(super) fn pass(&mut self, measured: &MeasuredLine, source: Source) {
+        self.size = measured.size;
+        if measured.end < measured.view.end {
+            self.size += utf16_len(&source.text[measured.end..measured.view.end]);
         }
-        self.at = step.view.next;
-        self.structure = step.after;
-        self.writer = Some(step.writer);
+        self.at = measured.view.next;
+        self.structure = measured.after;
+        self.writer = Some(measured.writer);
     }
 }
 
-impl Step {
+impl MeasuredLine {
     /// A line that is only looked at, and will be part of no block.
     pub(super) fn unmeasured(line: Line, view: LineView, after: Structure) -> Self {
         Self { line, view, after, writer: Writer::default(), size_before: 0, end: view.end, size: 0, closing: 0 }

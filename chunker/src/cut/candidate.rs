@@ -5,11 +5,11 @@ use unicode_segmentation::UnicodeSegmentation;
 use super::{
     Rules, Wait,
     gaps::{gaps, hard_cut},
-    opening::{Place, first_view},
+    lines::Input,
     plan::{Cut, Plan, Planner},
     prose::Scratch,
+    start::{Place, first_view},
     table_head,
-    walk::Job,
     write::{Repair, Written},
 };
 use crate::{
@@ -25,8 +25,8 @@ use crate::{
 /// How often a plan is made again with less room because its closing repairs ran over.
 const ATTEMPTS: usize = 3;
 
-/// A block that is not committed to yet.
-pub(super) struct Draft {
+/// A possible next block. Building one consumes no source.
+pub(super) struct Candidate {
     pub(super) cut: Cut,
     pub(super) text: String,
     /// The text is the source, and nothing is open at either end.
@@ -34,47 +34,47 @@ pub(super) struct Draft {
 }
 
 pub(super) enum Outcome {
-    Draft(Draft),
+    Candidate(Candidate),
     Skip(Place),
 }
 
-/// The next block within `job`'s limit. `planner` holds the progress of earlier calls for the same job.
-pub(super) fn draft(job: &Job, planner: &mut Planner, scratch: &mut Scratch) -> Result<Outcome, Wait> {
-    let plan = planner.plan(job, scratch)?;
-    if let Some(head) = table_head::rescue(job, &plan)? {
-        return Ok(Outcome::Draft(head));
+/// The next block within `input`'s limit. `planner` holds the progress of earlier calls for the same input.
+pub(super) fn build_candidate(input: &Input, planner: &mut Planner, scratch: &mut Scratch) -> Result<Outcome, Wait> {
+    let plan = planner.plan(input, scratch)?;
+    if let Some(head) = table_head::unpadded_block(input, &plan)? {
+        return Ok(Outcome::Candidate(head));
     }
     let mut resumed = Some(plan);
     for repair in [Repair::Full, Repair::Light] {
-        let mut room = job.rules.limit;
+        let mut room = input.rules.limit;
         for _ in 0..ATTEMPTS {
-            let job_within = Job { rules: Rules { repair, ..job.rules.within(room) }, ..*job };
-            let plan = resumed.take().map_or_else(|| Planner::default().plan(&job_within, scratch), Ok)?;
-            let draft = match plan {
-                Plan::Cut(cut) => write(&job_within, cut),
+            let narrowed = Input { rules: Rules { repair, ..input.rules.within(room) }, ..*input };
+            let plan = resumed.take().map_or_else(|| Planner::default().plan(&narrowed, scratch), Ok)?;
+            let candidate = match plan {
+                Plan::Cut(cut) => write(&narrowed, cut),
                 Plan::Skip(place) => return Ok(Outcome::Skip(place)),
                 Plan::NoRoom => break,
             };
-            if draft.text.trim_start().is_empty() {
-                return Ok(Outcome::Skip(draft.cut.place));
+            if candidate.text.trim_start().is_empty() {
+                return Ok(Outcome::Skip(candidate.cut.place));
             }
-            // An item's bullet and the first marks of its text can add up to a rule.
-            if job.first.line.kind != Kind::Indented && is_rule(draft.text.trim_start().as_bytes()) {
+            // A bullet and the first marks of its text, as in `- --`, would read as a rule.
+            if input.first.line.kind != Kind::Indented && is_rule(candidate.text.trim_start().as_bytes()) {
                 break;
             }
-            let size = if draft.text.len() <= job.rules.limit { 0 } else { utf16_len(&draft.text) };
-            match size.checked_sub(job.rules.limit) {
-                None | Some(0) => return Ok(Outcome::Draft(draft)),
+            let size = if candidate.text.len() <= input.rules.limit { 0 } else { utf16_len(&candidate.text) };
+            match size.checked_sub(input.rules.limit) {
+                None | Some(0) => return Ok(Outcome::Candidate(candidate)),
                 Some(excess) => room = room.saturating_sub(excess),
             }
         }
     }
-    unrepaired(job)
+    unrepaired(input)
 }
 
-fn write(job: &Job, cut: Cut) -> Draft {
-    let Job { context, first, rules, .. } = job;
-    let source = &job.source.text[..cut.place.at];
+fn write(input: &Input, cut: Cut) -> Candidate {
+    let Input { context, first, rules, .. } = input;
+    let source = &input.source.text[..cut.place.at];
     let verbatim = first.is_plain()
         && rules.repair == Repair::Full
         && cut.closers.is_empty()
@@ -86,17 +86,17 @@ fn write(job: &Job, cut: Cut) -> Draft {
     } else {
         Written::new(context, first, rules.repair, source).close(&cut.closers)
     };
-    Draft { cut, text, verbatim }
+    Candidate { cut, text, verbatim }
 }
 
 /// As much of the first line as fits, as plain text. This always consumes source.
-pub(super) fn unrepaired(job: &Job) -> Result<Outcome, Wait> {
-    let Job { source, context, first, rules } = job;
+pub(super) fn unrepaired(input: &Input) -> Result<Outcome, Wait> {
+    let Input { source, context, first, rules } = input;
     let view = first_view(*source, context, rules);
     let line = source.text[..view.end].trim_start();
     let start = view.end - line.len();
     let place = |at, rest| Place { at, structure: first.after_seeing(view.end, context), rest: Some(rest) };
-    // What is left of a marker line is not that marker.
+    // The rest of a cut fence line, rule or underline is plain text.
     let rest = match first.line.kind {
         kind @ (Kind::Fenced | Kind::Indented | Kind::Row | Kind::Heading(_)) => kind,
         _ => Kind::Text,
@@ -111,7 +111,7 @@ pub(super) fn unrepaired(job: &Job) -> Result<Outcome, Wait> {
     {
         return Ok(Outcome::Skip(place(view.end, rest)));
     }
-    let piece = |room: usize| {
+    let prefix_in = |room: usize| {
         let fits = prefix_within(line, room);
         if fits >= line.trim_end().len() {
             return (line.trim_end().len(), Boundary::Newline);
@@ -121,13 +121,13 @@ pub(super) fn unrepaired(job: &Job) -> Result<Outcome, Wait> {
             at => (at, Boundary::Hard),
         })
     };
-    let (mut end, mut boundary) = piece(rules.limit);
+    let (mut end, mut boundary) = prefix_in(rules.limit);
     if escape_position(&line[..end]).is_some() {
-        (end, boundary) = piece(rules.limit.saturating_sub(1));
+        (end, boundary) = prefix_in(rules.limit.saturating_sub(1));
     }
     let mut text = line[..end].to_owned();
     if let Some(at) = escape_position(&text).filter(|_| utf16_len(&text) < rules.capacity) {
         text.insert(at, '\\');
     }
-    Ok(Outcome::Draft(Draft { cut: Cut::new(place(start + end, rest), boundary), text, verbatim: false }))
+    Ok(Outcome::Candidate(Candidate { cut: Cut::new(place(start + end, rest), boundary), text, verbatim: false }))
 }
