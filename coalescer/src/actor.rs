@@ -36,18 +36,18 @@ impl<B: Send + Unpin + 'static> CoalescerActor<B> {
 
     fn merge(&mut self, block: Block, context: &mut Context<Self>) {
         self.coalescer.handle_block(block, Instant::now().into_std());
-        self.drive(context);
+        self.send_and_set_timer(context);
     }
 
     /// Deadlines only move later, so a running timer is left to fire and is then set again.
-    fn drive(&mut self, context: &mut Context<Self>) {
+    fn send_and_set_timer(&mut self, context: &mut Context<Self>) {
         self.send_ready();
         let Some(deadline) = self.coalescer.deadline().filter(|_| !self.timer_running) else { return };
         self.timer_running = true;
         context.run_later(Instant::from_std(deadline) - Instant::now(), |actor, context| {
             actor.timer_running = false;
             actor.coalescer.handle_timeout(Instant::now().into_std());
-            actor.drive(context);
+            actor.send_and_set_timer(context);
         });
     }
 }

@@ -26,7 +26,7 @@ impl Coalescer {
 
     /// Takes the next block, which arrived at `now`. One larger than `max_chars` passes through whole.
     pub fn handle_block(&mut self, block: Block, now: Instant) {
-        // What is merged must not depend on how late the caller's timer is.
+        // A block that was due is released first, so a late timer does not change what is merged.
         self.handle_timeout(now);
         let unmerged = match &mut self.held {
             Some(held) => held.try_merge(block, self.config.joiner(), self.config.max_chars()).err(),

@@ -23,7 +23,7 @@ impl<B: Send + Unpin + 'static> DelayActor<B> {
         Self { delay: Delay::new(config, seed), next, timer_running: false }
     }
 
-    fn drive(&mut self, context: &mut Context<Self>) {
+    fn send_and_set_timer(&mut self, context: &mut Context<Self>) {
         let now = Instant::now().into_std();
         while let Some(envelope) = self.delay.poll_envelope(now) {
             if matches!(envelope, Envelope::End) {
@@ -38,7 +38,7 @@ impl<B: Send + Unpin + 'static> DelayActor<B> {
             self.timer_running = true;
             context.run_later(deadline - now, |actor, context| {
                 actor.timer_running = false;
-                actor.drive(context);
+                actor.send_and_set_timer(context);
             });
         }
     }
@@ -57,7 +57,7 @@ impl<B: Send + Unpin + 'static> Handler<Envelope<B>> for DelayActor<B> {
 
     fn handle(&mut self, envelope: Envelope<B>, context: &mut Self::Context) {
         self.delay.handle_envelope(envelope);
-        self.drive(context);
+        self.send_and_set_timer(context);
     }
 }
 
@@ -66,6 +66,6 @@ impl<B: Send + Unpin + 'static> Handler<Confirmation> for DelayActor<B> {
 
     fn handle(&mut self, _: Confirmation, context: &mut Self::Context) {
         self.delay.handle_confirmation(Instant::now().into_std());
-        self.drive(context);
+        self.send_and_set_timer(context);
     }
 }

@@ -6,7 +6,7 @@ use std::mem::{discriminant, take};
 
 /// Writes `inlines` with `new_line` between lines, all within the mark `outer` if there is one.
 ///
-/// Marks hug their text, end with each line and never nest in their own kind, which suits the strictest markup.
+/// Marks have no space just inside them, end with each line and never nest in their own kind, which suits the strictest markup.
 pub fn write_inlines<M: Markup>(
     out: &mut String,
     markup: &mut M,
@@ -46,7 +46,7 @@ struct Writer<'a, M> {
     /// The marks in force, of which the first `written` are open in the output.
     marks: Vec<&'a Mark>,
     written: usize,
-    /// White space that waits for more text.
+    /// White space that is written only if more text follows on its line.
     space: String,
     starts_line: bool,
 }
@@ -90,7 +90,7 @@ impl<'a, M: Markup> Writer<'a, M> {
         let (words, trailing) = rest.split_at(rest.trim_end().len());
         self.space.push_str(space);
         if !words.is_empty() {
-            if self.begin() && self.marks.is_empty() {
+            if self.start_text() && self.marks.is_empty() {
                 self.markup.guard_line(self.out, words);
             }
             self.markup.text(self.out, words);
@@ -103,12 +103,12 @@ impl<'a, M: Markup> Writer<'a, M> {
         if code.trim().is_empty() || self.marks.iter().any(|mark| matches!(mark, Mark::Link(_))) {
             return self.text(code);
         }
-        self.begin();
+        self.start_text();
         self.markup.code_span(self.out, code);
     }
 
-    /// Writes what waited for text, and tells whether that text starts its line.
-    fn begin(&mut self) -> bool {
+    /// Writes the white space and marks that go before the next text, and tells whether that text starts its line.
+    fn start_text(&mut self) -> bool {
         self.out.push_str(&self.space);
         self.space.clear();
         for mark in &self.marks[self.written..] {

@@ -10,15 +10,15 @@ use tutur_chunker::formula_len;
 /// reads the same.
 const MASKABLE: &str = "\\*_[]<~&|-+=#:";
 const FIRST_STAND_IN: u32 = 0x2E00;
-/// The next character is the author's own, though it is one of those used here.
-const VERBATIM: char = '\u{2E0E}';
-/// A letter that stands for nothing.
-const GLUE: char = '\u{2E2F}';
+/// Goes before a stand-in that the author wrote, so that [`unmask`] leaves it as it is.
+const LITERAL_NEXT: char = '\u{2E0E}';
+/// Goes around emphasis marks so that the parser sees a letter beside them. [`unmask`] drops it.
+const INVISIBLE_LETTER: char = '\u{2E2F}';
 /// The stand-in for a backslash.
-pub(super) const BACKSLASH: char = '\u{2E00}';
+pub(super) const MASKED_BACKSLASH: char = '\u{2E00}';
 
 /// Python's names that turn up in prose. Other words between double underscores are bold.
-const DUNDERS: [&str; 8] = ["init", "name", "main", "file", "dict", "str", "repr", "pycache"];
+const PYTHON_NAMES: [&str; 8] = ["init", "name", "main", "file", "dict", "str", "repr", "pycache"];
 
 pub(super) fn mask(source: &str) -> String {
     let mut out = String::with_capacity(source.len() + 32);
@@ -41,7 +41,7 @@ pub(super) fn mask(source: &str) -> String {
 /// Writes the construct that `rest` starts with, and gives its length.
 fn mask_next(out: &mut String, before: &str, rest: &str, in_url: bool) -> usize {
     if let Some(len) = formula_len(before, rest).or_else(|| is_stray_delimiter(before, rest).then_some(2)) {
-        hide_math(out, &rest[..len]);
+        mask_formula(out, &rest[..len]);
         return len;
     }
     let first = rest.chars().next().unwrap_or_default();
@@ -55,7 +55,7 @@ fn mask_next(out: &mut String, before: &str, rest: &str, in_url: bool) -> usize 
         '<' => autolink_len(rest).map_or((1, !before.ends_with("](")), |len| (len, false)),
         // A link reference definition would vanish.
         ':' => (1, before.ends_with(']')),
-        '_' => match dunder_len(rest) {
+        '_' => match python_name_len(rest) {
             Some(len) => (len, true),
             None => (run(), in_url && rest[run()..].starts_with(|next: char| next.is_alphanumeric() || next == '/')),
         },
@@ -80,7 +80,7 @@ fn is_stray_delimiter(before: &str, rest: &str) -> bool {
     }
 }
 
-fn hide_math(out: &mut String, math: &str) {
+fn mask_formula(out: &mut String, math: &str) {
     for (at, character) in math.char_indices() {
         // A spaced bar may be a table's, and a row must keep its cells.
         let divides_cells = character == '|' && math[..at].ends_with(' ') && math[at + 1..].starts_with(' ');
@@ -88,6 +88,7 @@ fn hide_math(out: &mut String, math: &str) {
     }
 }
 
+/// Writes a run of `*` or `~`, hidden where it is a sign such as that of `2*3`.
 fn write_delimiters(out: &mut String, previous: Option<char>, run: &str, next: Option<char>) {
     let neighbours = previous.zip(next).filter(|(previous, next)| !previous.is_whitespace() && !next.is_whitespace());
     let is_operand = |character: char| character.is_alphanumeric() && !is_cjk(character);
@@ -97,7 +98,7 @@ fn write_delimiters(out: &mut String, previous: Option<char>, run: &str, next: O
     }
     // CommonMark wants a space outside emphasis that has punctuation inside, and these scripts write no spaces.
     match neighbours.filter(|&(previous, next)| is_cjk(previous) || is_cjk(next)) {
-        Some(_) => out.extend([GLUE].into_iter().chain(run.chars()).chain([GLUE])),
+        Some(_) => out.extend([INVISIBLE_LETTER].into_iter().chain(run.chars()).chain([INVISIBLE_LETTER])),
         None => out.push_str(run),
     }
 }
@@ -116,23 +117,24 @@ fn autolink_len(rest: &str) -> Option<usize> {
     (is_link && rest[end..].starts_with('>')).then_some(end + 1)
 }
 
-fn dunder_len(rest: &str) -> Option<usize> {
+fn python_name_len(rest: &str) -> Option<usize> {
     let name = rest.strip_prefix("__")?;
     let (name, after) = name.split_at(name.find(|letter: char| !letter.is_ascii_lowercase())?);
     let after = after.strip_prefix("__")?;
-    (DUNDERS.contains(&name) || (!name.is_empty() && after.starts_with('('))).then_some(name.len() + 4)
+    (PYTHON_NAMES.contains(&name) || (!name.is_empty() && after.starts_with('('))).then_some(name.len() + 4)
 }
 
+/// Writes a character, or its stand-in if it is to be `hidden` and has one.
 fn push(out: &mut String, character: char, hidden: bool) {
     if is_reserved(character) {
-        out.push(VERBATIM);
+        out.push(LITERAL_NEXT);
     }
     let index = if hidden { MASKABLE.find(character) } else { None };
     out.push(index.and_then(|index| char::from_u32(FIRST_STAND_IN + index as u32)).unwrap_or(character));
 }
 
 fn is_reserved(character: char) -> bool {
-    matches!(character, BACKSLASH..=VERBATIM | GLUE)
+    matches!(character, MASKED_BACKSLASH..=LITERAL_NEXT | INVISIBLE_LETTER)
 }
 
 /// The author's text, for any part of what [`mask`] gave.
@@ -144,9 +146,11 @@ pub(super) fn unmask(text: &str) -> Cow<'_, str> {
     let mut characters = text.chars();
     while let Some(character) = characters.next() {
         match character {
-            GLUE => {}
-            VERBATIM => out.extend(characters.next()),
-            BACKSLASH..VERBATIM => out.push(MASKABLE.as_bytes()[(character as u32 - FIRST_STAND_IN) as usize].into()),
+            INVISIBLE_LETTER => {}
+            LITERAL_NEXT => out.extend(characters.next()),
+            MASKED_BACKSLASH..LITERAL_NEXT => {
+                out.push(MASKABLE.as_bytes()[(character as u32 - FIRST_STAND_IN) as usize].into())
+            }
             _ => out.push(character),
         }
     }

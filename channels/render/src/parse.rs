@@ -2,7 +2,7 @@
 
 use super::document::{Document, Edge, Inline, Mark, Marker, Node};
 use super::markup::is_web_address;
-use super::mask::{BACKSLASH, mask, unmask};
+use super::mask::{MASKED_BACKSLASH, mask, unmask};
 use super::table::Table;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use std::mem::take;
@@ -43,9 +43,10 @@ struct Builder<'a> {
     /// The language and text of the code block being read.
     code: Option<(String, String)>,
     table: Option<Table>,
+    /// Where the last cell ended in the source.
     cell_end: usize,
-    /// Where the last line whose gap was noted starts, or somewhere in it.
-    gap_noted_at: usize,
+    /// How far the source has been searched for blank lines.
+    gaps_searched_to: usize,
 }
 
 struct OpenLink {
@@ -105,8 +106,8 @@ impl Builder<'_> {
             Tag::Emphasis => self.inlines.push(Inline::Open(Mark::Italic)),
             Tag::Strikethrough => self.inlines.push(Inline::Open(Mark::Strike)),
             Tag::Link { dest_url, title, .. } | Tag::Image { dest_url, title, .. } => {
-                // In an address, `\(` is an escape after all.
-                let target = unmask(&dest_url.replace(BACKSLASH, "")).replace(char::is_control, " ");
+                // Masking took `\(` for LaTeX, but in an address it is an escape.
+                let target = unmask(&dest_url.replace(MASKED_BACKSLASH, "")).replace(char::is_control, " ");
                 // Holds the place of the link's opening, and keeps its label apart from the text before.
                 self.inlines.extend([Inline::Text(String::new()), Inline::Text(String::new())]);
                 self.links.push(OpenLink { label: self.inlines.len() - 1, target, title: unmask(&title).into_owned() });
@@ -131,7 +132,7 @@ impl Builder<'_> {
                 self.numbers.pop();
                 self.leave(Node::ListEnd);
             }
-            TagEnd::Item => self.push_unless_flat(Node::ItemEnd),
+            TagEnd::Item => self.push_unless_too_deep(Node::ItemEnd),
             TagEnd::CodeBlock => {
                 if let Some((language, text)) = self.code.take().filter(|(_, text)| !text.trim().is_empty()) {
                     let text = text.trim_end().trim_start_matches('\n').to_owned();
@@ -187,8 +188,8 @@ impl Builder<'_> {
 
     /// Notes whether the line before the one that holds `at` is blank, once for each line.
     fn note_gap(&mut self, at: usize) {
-        let passed = self.source.get(self.gap_noted_at..at).unwrap_or_default();
-        self.gap_noted_at = self.gap_noted_at.max(at);
+        let passed = self.source.get(self.gaps_searched_to..at).unwrap_or_default();
+        self.gaps_searched_to = self.gaps_searched_to.max(at);
         if let Some((above, _)) = passed.rsplit_once('\n')
             && above.trim_end_matches([' ', '\t', '\r', '>']).ends_with('\n')
         {
@@ -199,15 +200,15 @@ impl Builder<'_> {
     fn enter(&mut self, container: Node, at: usize) {
         self.begin_block(at);
         self.depth += 1;
-        self.push_unless_flat(container);
+        self.push_unless_too_deep(container);
     }
 
     fn leave(&mut self, container: Node) {
-        self.push_unless_flat(container);
+        self.push_unless_too_deep(container);
         self.depth -= 1;
     }
 
-    fn push_unless_flat(&mut self, node: Node) {
+    fn push_unless_too_deep(&mut self, node: Node) {
         self.end_paragraph();
         if self.depth <= MAX_DEPTH {
             self.nodes.push(node);
@@ -267,7 +268,7 @@ impl Builder<'_> {
         if sole_label == Some("") {
             self.text(&target);
         } else if target.is_empty() || sole_label == Some(target.strip_prefix("mailto:").unwrap_or(&target)) {
-            // The label says it all, but a file's name must not be taken for a host.
+            // The label alone is enough. A file's name becomes code, or the platform would take it for a host.
             if !target.is_empty() && !target.contains([':', '@']) {
                 self.inlines.truncate(label);
                 self.inlines.push(Inline::Code(target));

@@ -3,7 +3,7 @@
 use super::document::{Edge, Mark};
 use super::markup::{Markup, break_fences};
 
-/// A sigil counts only at the edge of a word, and this makes one where the script writes none.
+/// A sigil counts only at the edge of a word, so this goes between it and a letter.
 const ZERO_WIDTH_SPACE: char = '\u{200B}';
 
 /// The markup that puts a sign on each side of a word: `*bold*`, `_italic_`, `~struck~`. It has no escapes.

@@ -8,7 +8,7 @@ use tutur_channel_core::TableStyle;
 use unicode_width::UnicodeWidthStr;
 
 /// A cell wider than this does not widen its column, and a heading longer than this is not repeated. Otherwise one
-/// long cell would be paid for again in every row.
+/// long cell would lengthen every row.
 const MAX_WIDTH: usize = 80;
 
 type Cell = Vec<Inline>;
