@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use crate::{
-    Block, BoundsError, ChunkConfig, ChunkMode,
-    cut::{Cutter, Rules},
+    Block, BoundsError, ChunkConfig, ChunkMode, Measure,
+    cut::{Caller, Cutter, Rules},
 };
 
 /// Cuts a stream of text into blocks as early as its bounds allow.
@@ -96,7 +96,27 @@ impl Packer {
     /// A single grapheme is yielded even if refused. Before a flush, `fits` also decides whether the text held has
     /// outgrown a block.
     pub fn poll_fitting(&mut self, mut fits: impl FnMut(&str) -> bool) -> Option<Block> {
-        self.0.poll_fitting(Some(&mut fits))
+        let measure = &mut |markdown: &str| Measure::from_verdict(fits(markdown));
+        self.0.poll_fitting(Some(&mut Caller { measure, max_lines: None }))
+    }
+
+    /// As [`poll_fitting`](Self::poll_fitting), for a caller that can say how big a block is once rendered. Most
+    /// blocks then take one or two calls.
+    ///
+    /// A block is accepted if it measures at most `max_chars` and `max_lines`. The work of one poll depends on
+    /// `max_chars`, not on the text held: in a long stretch that shows nothing it gives `None` early, and the packer
+    /// [`is_busy`](Self::is_busy).
+    pub fn poll_measured(
+        &mut self,
+        max_lines: Option<usize>,
+        mut measure: impl FnMut(&str) -> Measure,
+    ) -> Option<Block> {
+        self.0.step(Some(&mut Caller { measure: &mut measure, max_lines }))
+    }
+
+    /// Whether [`poll_measured`](Self::poll_measured) stopped early, and must be called again.
+    pub fn is_busy(&self) -> bool {
+        self.0.is_busy()
     }
 
     /// The text held, with the repairs at its start but not closed: what a preview passes to [`mend`](crate::mend).

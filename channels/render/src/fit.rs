@@ -3,7 +3,12 @@
 use pulldown_cmark::{Event, Options, Parser, TagEnd};
 use std::fmt;
 use tutur_channel_core::{Dialect, RenderOptions, Rendered, TableStyle};
-use tutur_chunker::Packer;
+use tutur_chunker::{Block, Measure, Packer, utf16_len};
+
+/// Markdown is not tried as one message if it is longer than this many times the limit, plus [`LINK_ALLOWANCE`].
+const MAX_SHRINKAGE: usize = 3;
+/// Room for a few addresses, which may not count against a small limit.
+const LINK_ALLOWANCE: usize = 2048;
 
 /// Renders Markdown for one channel, and cuts it where the result would be too big.
 ///
@@ -67,18 +72,24 @@ impl Fitter {
     }
 
     /// Whether this is small enough for one message, once rendered.
+    ///
+    /// Markdown of several times the limit is refused unread, so the cost does not grow with the text.
     pub fn fits(&self, markdown: &str) -> bool {
         self.render_fitting(markdown).is_some()
     }
 
     /// Renders one message, if it [`fits`](Self::fits).
     pub fn render_fitting(&self, markdown: &str) -> Option<Rendered> {
+        let longest = self.limit.saturating_mul(MAX_SHRINKAGE).saturating_add(LINK_ALLOWANCE);
+        // A UTF-16 unit takes one to three bytes.
+        if markdown.len() > longest && (markdown.len() / 3 > longest || utf16_len(markdown) > longest) {
+            return None;
+        }
         let rendered = self.render(markdown);
-        let within_limit = rendered.size() <= self.limit && rendered.size() != usize::MAX;
-        (within_limit && self.within_line_cap(markdown, &rendered)).then_some(rendered)
+        self.accepts(self.measure(markdown, &rendered)).then_some(rendered)
     }
 
-    /// A packer for this limit, to be polled with [`fits`](Self::fits).
+    /// A packer for this limit, to be given to [`poll_block`](Self::poll_block).
     pub fn packer(&self) -> Packer {
         Packer::new(self.limit.max(2)).expect("a packer accepts any limit from 2 up")
     }
@@ -95,40 +106,90 @@ impl Fitter {
     ///
     /// `from` is 0, or an end that an earlier call gave for the same text.
     pub fn cut_from(&self, markdown: &str, from: usize) -> impl Iterator<Item = ((String, Rendered), usize)> {
+        self.steps(markdown, from).flatten()
+    }
+
+    /// As [`cut_from`](Self::cut_from), for a caller that lets other work run between steps.
+    ///
+    /// The work of a step depends on the limit, not on the length of the text. A step that only passed over source,
+    /// such as what lies before `from`, gives `None`.
+    pub fn steps(&self, markdown: &str, from: usize) -> Steps {
         let whole = if from == 0 { self.render_fitting(markdown) } else { None };
-        let packed = whole.is_none().then(|| self.pack(markdown, from));
-        let whole = whole.map(|rendered| ((markdown.to_owned(), rendered), markdown.len()));
-        whole.into_iter().chain(packed.into_iter().flatten()).filter(|((_, shown), _)| !shown.text().trim().is_empty())
-    }
-
-    fn pack(&self, markdown: &str, from: usize) -> impl Iterator<Item = ((String, Rendered), usize)> {
-        let mut packer = self.packer();
-        packer.resume_at(from);
-        packer.push(markdown);
-        packer.flush();
-        std::iter::from_fn(move || {
-            // The block is nearly always the last candidate accepted, which saves rendering it again.
-            let mut accepted = None;
-            let block = packer.poll_fitting(|candidate| {
-                self.render_fitting(candidate)
-                    .map(|rendered| accepted = Some((candidate.to_owned(), rendered)))
-                    .is_some()
-            })?;
-            let end = block.source().end;
-            let piece = accepted.filter(|(candidate, _)| candidate == block.text()).unwrap_or_else(|| {
-                let rendered = self.render(block.text());
-                (block.into_text(), rendered)
-            });
-            Some((piece, end))
+        Steps(match whole {
+            Some(rendered) => State::Whole(Some((markdown.to_owned(), rendered))),
+            None => {
+                let mut packer = Box::new(self.packer());
+                packer.resume_at(from);
+                packer.push(markdown);
+                packer.flush();
+                State::Packing(self.clone(), packer)
+            }
         })
     }
 
-    fn within_line_cap(&self, markdown: &str, rendered: &Rendered) -> bool {
-        let lines = |message: &Rendered| message.fallback().unwrap_or(message.text()).trim_end().lines().count();
-        self.max_lines.is_none_or(|cap| {
-            lines(rendered) <= cap
-                || before_closing_block(markdown).is_some_and(|lead| lines(&self.render(lead)) <= cap)
-        })
+    /// The next block of a [`packer`](Self::packer) that fits, and its message. This is one step: after `None`, call
+    /// it again if the packer [`is_busy`](Packer::is_busy).
+    pub fn poll_block(&self, packer: &mut Packer) -> Option<(Block, Rendered)> {
+        // The block is nearly always a candidate that was accepted, which saves rendering it again.
+        let mut accepted = Vec::new();
+        let block = packer.poll_measured(self.max_lines, |candidate| {
+            let rendered = self.render(candidate);
+            let measure = self.measure(candidate, &rendered);
+            if self.accepts(measure) {
+                accepted.push((candidate.to_owned(), rendered));
+            }
+            measure
+        })?;
+        let known = accepted.into_iter().find(|(candidate, _)| candidate == block.text());
+        let rendered = known.map_or_else(|| self.render(block.text()), |(_, rendered)| rendered);
+        Some((block, rendered))
+    }
+
+    fn accepts(&self, measure: Measure) -> bool {
+        measure.size <= self.limit
+            && measure.size != usize::MAX
+            && self.max_lines.is_none_or(|cap| measure.lines <= cap)
+    }
+
+    fn measure(&self, markdown: &str, rendered: &Rendered) -> Measure {
+        // A packer's limit is at least 2, so it would accept what a smaller limit does not.
+        let size = if self.limit < 2 && rendered.size() > self.limit { usize::MAX } else { rendered.size() };
+        let Some(cap) = self.max_lines else { return Measure::new(size, 0) };
+        let lines = count_lines(rendered);
+        let may_run_over = || before_closing_block(markdown).is_some_and(|lead| count_lines(&self.render(lead)) <= cap);
+        Measure::new(size, if lines > cap && may_run_over() { cap } else { lines })
+    }
+}
+
+/// The steps of cutting one text, from [`Fitter::steps`]. It holds a copy of the text.
+#[derive(Clone)]
+pub struct Steps(State);
+
+#[derive(Clone)]
+enum State {
+    Whole(Option<(String, Rendered)>),
+    Packing(Fitter, Box<Packer>),
+}
+
+impl Iterator for Steps {
+    /// A piece's Markdown and message, and the byte at which its source ends.
+    type Item = Option<((String, Rendered), usize)>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let (end, markdown, rendered) = match &mut self.0 {
+            State::Whole(whole) => whole.take().map(|(markdown, rendered)| (markdown.len(), markdown, rendered))?,
+            State::Packing(fitter, packer) => match fitter.poll_block(packer) {
+                Some((block, rendered)) => (block.source().end, block.into_text(), rendered),
+                None => return packer.is_busy().then_some(None),
+            },
+        };
+        Some((!rendered.text().trim().is_empty()).then_some(((markdown, rendered), end)))
+    }
+}
+
+impl fmt::Debug for Steps {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Steps").finish_non_exhaustive()
     }
 }
 
@@ -136,6 +197,10 @@ impl fmt::Debug for Fitter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Fitter").field("limit", &self.limit).field("max_lines", &self.max_lines).finish_non_exhaustive()
     }
+}
+
+fn count_lines(message: &Rendered) -> usize {
+    message.fallback().unwrap_or(message.text()).trim_end().lines().count()
 }
 
 /// The text before the code block or table that `markdown` ends with, if it ends with one.

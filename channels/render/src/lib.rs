@@ -13,7 +13,7 @@ mod sigils;
 mod table;
 
 pub use document::{Document, Edge, Inline, Mark, Marker, Node};
-pub use fit::Fitter;
+pub use fit::{Fitter, Steps};
 pub use inline::write_inlines;
 pub use layout::lay_out;
 pub use markup::{Markup, break_fences};

@@ -3,23 +3,21 @@
 use std::{borrow::Cow, collections::VecDeque, mem};
 
 use super::{
-    BYTES_PER_UNIT, MARKER_ALLOWANCE, Rules, Wait,
+    BYTES_PER_UNIT, MARKER_ALLOWANCE, Rules, STEP_BYTES, Wait,
     candidate::{Candidate, Outcome, build_candidate},
-    fitting::{Fits, next_guess, shrink},
+    fitting::{Caller, Hint, Search},
     lines::Input,
     plan::Planner,
     prose::Scratch,
-    resume::resume_point,
+    resume::{Resume, resume_point},
     start::{BlockStart, Context, FirstLine, Place, Start, find_start},
     write::{Repair, Written},
 };
 use crate::{
     Block, ChunkMode,
     block::Repairs,
-    mend,
     separator::Separator,
     text::{Source, has_line_end},
-    utf16_len,
 };
 
 /// The most that is set aside for text before any has come.
@@ -36,7 +34,7 @@ pub(crate) struct Cutter {
     offset: usize,
     /// The source offsets of the flushes that still have text before them.
     ends: VecDeque<usize>,
-    /// No block can be ready until `held` is this long or, if `wake_at_line_end`, a line has ended.
+    /// No block can be ready until `held` is this long or, if `retry_at_line_end`, a line has ended.
     retry_at: usize,
     retry_at_line_end: bool,
     context: Context,
@@ -46,8 +44,9 @@ pub(crate) struct Cutter {
     separator: Separator,
     tail: Separator,
     resume_at: usize,
-    /// Where the next search for a block that fits begins.
-    guess: usize,
+    hint: Hint,
+    /// The last step ended with neither a block nor a need for more text.
+    busy: bool,
 }
 
 impl Cutter {
@@ -67,7 +66,8 @@ impl Cutter {
             separator: Separator::with_capacity(SEPARATOR_RESERVE),
             tail: Separator::default(),
             resume_at: 0,
-            guess: usize::MAX,
+            hint: Hint::default(),
+            busy: false,
         }
     }
 
@@ -109,6 +109,7 @@ impl Cutter {
 
     pub(crate) fn discard(&mut self) {
         self.ends.clear();
+        self.busy = false;
         self.separator.take();
         self.context = Context::default();
         self.consume(self.held.len() - self.taken);
@@ -128,27 +129,46 @@ impl Cutter {
         if self.held.len() < self.retry_at { None } else { self.poll_fitting(None) }
     }
 
-    pub(crate) fn poll_fitting(&mut self, fits: Option<Fits>) -> Option<Block> {
-        self.next_block(fits)
-            .inspect_err(|wait| {
-                self.retry_at = self.held.len().saturating_add(wait.bytes);
-                self.retry_at_line_end = wait.or_line_end;
-            })
-            .ok()
+    pub(crate) fn poll_fitting(&mut self, mut caller: Option<&mut Caller>) -> Option<Block> {
+        loop {
+            let block = self.step(caller.as_deref_mut());
+            if !self.busy {
+                return block;
+            }
+        }
+    }
+
+    /// Looks for the next block, but stops after passing over [`STEP_BYTES`] that yield none.
+    pub(crate) fn step(&mut self, caller: Option<&mut Caller>) -> Option<Block> {
+        let next = self.next_block(caller);
+        self.busy = matches!(next, Ok(None));
+        next.unwrap_or_else(|wait| {
+            self.retry_at = self.held.len().saturating_add(wait.bytes);
+            self.retry_at_line_end = wait.or_line_end;
+            None
+        })
+    }
+
+    pub(crate) fn is_busy(&self) -> bool {
+        self.busy
     }
 
     /// The first text held, with the repairs at its start.
     pub(crate) fn pending(&self) -> Cow<'_, str> {
         let mut text = front(&self.held[self.taken..], self.offset, &self.ends).text;
         let mut context = Cow::Borrowed(&self.context);
-        if self.resume_at > self.offset {
-            let Ok(Some((place, openers))) =
-                resume_point(Source::whole(text), self.resume_at - self.offset, &self.rules)
-            else {
-                return Cow::Borrowed("");
+        let mut delivered = self.resume_at.saturating_sub(self.offset);
+        while delivered > 0 {
+            let (place, openers) = match resume_point(Source::whole(text), context.structure, delivered, &self.rules) {
+                Ok(Resume::Passed(place)) => (place, None),
+                Ok(Resume::Reached(place, openers)) => (place, Some(openers)),
+                Ok(Resume::TextEnded) | Err(_) => return Cow::Borrowed(""),
             };
             context.to_mut().advance(text, &place, self.rules.capacity);
-            (context.to_mut().openers, text) = (openers, &text[place.at..]);
+            (text, delivered) = (&text[place.at..], delivered.saturating_sub(place.at));
+            if let Some(openers) = openers {
+                (context.to_mut().openers, delivered) = (openers, 0);
+            }
         }
         loop {
             match find_start(Source::whole(text), &context, &self.rules) {
@@ -163,8 +183,9 @@ impl Cutter {
         }
     }
 
-    fn next_block(&mut self, mut fits: Option<Fits>) -> Result<Block, Wait> {
-        loop {
+    fn next_block(&mut self, mut caller: Option<&mut Caller>) -> Result<Option<Block>, Wait> {
+        let stop_at = self.offset + STEP_BYTES;
+        while self.offset < stop_at {
             let source = front(&self.held[self.taken..], self.offset, &self.ends);
             if self.resume_at > self.offset && !source.text.is_empty() {
                 self.skip_delivered()?;
@@ -190,39 +211,24 @@ impl Cutter {
                 },
             };
             let input = Input { source, context: &self.context, first, rules: self.rules };
-            let outcome = match &mut fits {
+            let outcome = match &mut caller {
                 None => build_candidate(&input, &mut self.planner, &mut self.scratch)?,
-                // The last block had to shrink a lot, so building a full one would mostly be wasted.
-                Some(fits) if self.guess < self.rules.limit.min(source.text.len()) / 8 => {
-                    shrink(&input, self.rules.limit.saturating_add(1), self.guess, fits, &mut self.scratch)?
+                Some(caller) => {
+                    let search = Search::new(caller, &mut self.scratch, &self.rules, self.hint);
+                    let outcome;
+                    (outcome, self.hint) = search.run(&input, &mut self.planner)?;
+                    outcome
                 }
-                Some(fits) => match build_candidate(&input, &mut self.planner, &mut self.scratch) {
-                    Ok(Outcome::Candidate(full)) if !fits(&full.text) => {
-                        shrink(&input, utf16_len(&full.text), self.guess, fits, &mut self.scratch)?
-                    }
-                    Err(wait) => {
-                        let held = Written::new(input.context, first, Repair::Full, source.text).text;
-                        let shown = mend(&held);
-                        let size = utf16_len(&shown);
-                        if size > self.rules.limit || fits(&shown) {
-                            return Err(wait);
-                        }
-                        shrink(&input, size, self.guess, fits, &mut self.scratch)?
-                    }
-                    Ok(outcome) => outcome,
-                },
             };
             match outcome {
                 Outcome::Skip(place) => self.skip(&place),
                 Outcome::Candidate(candidate) => {
-                    if fits.is_some() {
-                        self.guess = next_guess(&candidate.text);
-                    }
                     let first = *first;
-                    return Ok(self.emit(candidate, first));
+                    return Ok(Some(self.emit(candidate, first)));
                 }
             }
         }
+        Ok(None)
     }
 
     /// Avoids reading a streamed block whose `arrived` bytes, with any repairs, are well short of the minimum.
@@ -235,12 +241,18 @@ impl Cutter {
     /// Drops the text that an earlier process delivered, keeping what it leaves open.
     fn skip_delivered(&mut self) -> Result<(), Wait> {
         let source = front(&self.held[self.taken..], self.offset, &self.ends);
-        let mut length = source.text.len();
-        if let Some((place, openers)) = resume_point(source, self.resume_at - self.offset, &self.rules)? {
-            self.context.advance(source.text, &place, self.rules.capacity);
-            (self.context.openers, self.context.follows) = (openers, true);
-            (length, self.resume_at) = (place.at, 0);
-        }
+        let length = match resume_point(source, self.context.structure, self.resume_at - self.offset, &self.rules)? {
+            Resume::TextEnded => source.text.len(),
+            Resume::Passed(place) => {
+                self.context.advance(source.text, &place, self.rules.capacity);
+                place.at
+            }
+            Resume::Reached(place, openers) => {
+                self.context.advance(source.text, &place, self.rules.capacity);
+                (self.context.openers, self.context.follows, self.resume_at) = (openers, true, 0);
+                place.at
+            }
+        };
         self.consume(length);
         Ok(())
     }

@@ -14,6 +14,7 @@ mod candidate;
 mod cutter;
 mod fitting;
 mod gaps;
+mod line_cap;
 mod lines;
 mod plan;
 mod prose;
@@ -23,6 +24,7 @@ mod table_head;
 mod write;
 
 pub(crate) use cutter::Cutter;
+pub(crate) use fitting::Caller;
 pub(crate) use start::BlockStart;
 use write::Repair;
 pub(crate) use write::{close_fence, rewrite};
@@ -35,6 +37,9 @@ const MIN_LOOKAHEAD: usize = 1024;
 const BYTES_PER_UNIT: usize = 3;
 /// What repairs are expected to add to one line at most. If they add more, a block only leaves a little later.
 const MARKER_ALLOWANCE: usize = 32;
+
+/// About how many bytes one step passes over without yielding a block.
+const STEP_BYTES: usize = 16 * 1024;
 
 /// More text is needed. Trying again early is harmless; trying late only delays the block.
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,7 @@
 //! Picking a text up at a cut that an earlier process made.
 
 use super::{
-    Rules, Wait,
+    Rules, STEP_BYTES, Wait,
     lines::{Input, MeasuredLine},
     prose::{Prose, Scratch},
     start::{Context, FirstLine, Place, read_settled},
@@ -11,27 +11,49 @@ use crate::{
     text::{Extent, Source},
 };
 
-/// The state at `offset` and the openers of the spans around it. None if the text ends there or before.
-pub(super) fn resume_point(source: Source, offset: usize, rules: &Rules) -> Result<Option<(Place, String)>, Wait> {
+/// How far one step got towards the offset to resume at.
+pub(super) enum Resume {
+    /// The start of a line well before it.
+    Passed(Place),
+    /// The offset itself, and the openers of the spans around it.
+    Reached(Place, String),
+    /// The text ends there or before.
+    TextEnded,
+}
+
+/// Reads from the start of a line, before which the Markdown's state is `structure`, towards `offset`.
+pub(super) fn resume_point(
+    source: Source,
+    mut structure: Structure,
+    offset: usize,
+    rules: &Rules,
+) -> Result<Resume, Wait> {
     if source.text.len() <= offset {
         return if source.ended {
-            Ok(None)
+            Ok(Resume::TextEnded)
         } else {
             Err(Wait { bytes: offset - source.text.len() + 1, or_line_end: false })
         };
     }
     let offset = source.text.floor_char_boundary(offset);
     let again = |_| Wait { bytes: 1 + (source.text.len() - offset) / 2, or_line_end: false };
-    let mut structure = Structure::default();
+    // A cut repairs only spans that close within its lookahead, so none that is open at `offset` starts before this.
+    let spans_from =
+        source.text.floor_char_boundary(offset.saturating_sub(rules.line_lookahead().saturating_add(STEP_BYTES)));
     let (mut start, mut paragraph_start) = (0, 0);
     let (view, line) = loop {
         if start >= offset {
             // An offset between CR and LF leaves the LF to pass over.
             let rest = (start > offset).then_some(Kind::Blank);
-            return Ok(Some((Place { at: offset, structure, rest }, String::new())));
+            return Ok(Resume::Reached(Place { at: offset, structure, rest }, String::new()));
         }
         let view = source.line(start, (offset - start).saturating_add(rules.line_lookahead()));
+        let before = structure;
         let line = read_settled(source, start, view, &mut structure).map_err(again)?;
+        // A table's dashes are known only by the line above, which the next step would not see.
+        if (STEP_BYTES..spans_from).contains(&start) && line.kind != Kind::Delimiter {
+            return Ok(Resume::Passed(Place { at: start, structure: before, rest: None }));
+        }
         if !(line.continues && line.kind == Kind::Text) {
             paragraph_start = line.content;
         }
@@ -59,8 +81,9 @@ pub(super) fn resume_point(source: Source, offset: usize, rules: &Rules) -> Resu
         let (context, first) = (Context::default(), FirstLine { line, after: structure });
         let input = Input { source, context: &context, first: &first, rules: *rules };
         let measured = MeasuredLine::unmeasured(line, view, structure);
-        openers =
-            Prose::scan(&input, &measured, paragraph_start, at, &mut Scratch::default())?.closers_and_openers(at).1;
+        openers = Prose::scan(&input, &measured, paragraph_start.max(spans_from), at, &mut Scratch::default())?
+            .closers_and_openers(at)
+            .1;
     }
-    Ok(Some((Place { at, structure, rest: Some(rest) }, openers)))
+    Ok(Resume::Reached(Place { at, structure, rest: Some(rest) }, openers))
 }
