@@ -1,7 +1,7 @@
 import js from "@eslint/js";
 import globals from "globals";
 
-const PAGE = "gateway/src/playground/page/**";
+const PAGE = "gateway/playground/src/page/**";
 
 export default [
   js.configs.recommended,

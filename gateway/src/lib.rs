@@ -1,39 +1,19 @@
 #![doc = include_str!("../README.md")]
-// Much that is internal serves only the program, and is checked for use when that is built.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
-#[cfg(feature = "cli")]
-mod bot;
+mod builder;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-mod config;
-mod engine;
-mod error;
-mod event;
-mod filter;
-mod format;
-#[cfg(feature = "outbox")]
-mod outbox;
-#[cfg(feature = "cli")]
-mod playground;
-mod receipt;
-mod reply;
-#[cfg(feature = "cli")]
-mod server;
-mod store;
-mod sync;
-mod target;
+mod embed;
+#[cfg(all(feature = "outbox", feature = "simulator"))]
+mod simulated_disk;
 
-pub use config::{Config, ConfigError, Overrides};
-pub use engine::{Agent, Builder, ReplyOptions, Tutur};
-pub use error::{Error, ErrorKind};
-pub use event::Event;
-pub use format::{DecodeError, DecodeErrorKind, Decoder, Format, MediaPaths, UnknownFormat};
+pub use builder::Builder;
+pub use embed::{Agent, Tutur};
 #[cfg(all(feature = "outbox", feature = "simulator"))]
 #[doc(hidden)]
-pub use outbox::SimulatedDisk;
-pub use receipt::{Receipt, Status};
-pub use reply::{Reply, Ticket};
-pub use target::Target;
+pub use simulated_disk::SimulatedDisk;
 pub use tutur_channels::{self as channels, Media};
+pub use tutur_config::{Config, ConfigError, Overrides};
+pub use tutur_engine::{Error, ErrorKind, Receipt, Reply, ReplyOptions, Status, Target, Ticket, store};
+pub use tutur_streams::{DecodeError, DecodeErrorKind, Decoder, Event, Format, MediaPaths, UnknownFormat};

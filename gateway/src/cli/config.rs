@@ -1,11 +1,11 @@
 //! `tutur config`.
 
 use super::{CommandError, CommandResult, ConfigArg, output};
-use crate::config::{self, TERMINAL, Word};
 use std::{
     path::{Path, PathBuf},
     process::ExitCode,
 };
+use tutur_config::{ConfigExt, TERMINAL, Word};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -58,7 +58,7 @@ pub(super) fn run(args: Args) -> CommandResult {
             let explanation = config.load()?.validate(&[])?.explain(&channel, account.as_deref(), agent.as_deref())?;
             if json { output::line(explanation.to_json())? } else { output::line(explanation)? }
         }
-        Command::Schema => output::line(format_args!("{:#}", config::schema()))?,
+        Command::Schema => output::line(format_args!("{:#}", tutur_config::schema()))?,
         Command::Import { file } => import(&file)?,
     }
     Ok(ExitCode::SUCCESS)
@@ -84,7 +84,7 @@ fn check(config: &ConfigArg) -> Result<(), CommandError> {
 }
 
 fn import(file: &Path) -> Result<(), CommandError> {
-    let imported = config::import(file)?;
+    let imported = tutur_config::import(file)?;
     for (heading, notes) in [("Left out:", imported.left_out), ("Different here:", imported.differences)] {
         if !notes.is_empty() {
             output::note(format_args!("{heading}\n  {}", notes.join("\n  ")));

@@ -44,16 +44,16 @@ impl CommandError {
     }
 }
 
-impl From<crate::ConfigError> for CommandError {
-    fn from(error: crate::ConfigError) -> Self {
+impl From<tutur_config::ConfigError> for CommandError {
+    fn from(error: tutur_config::ConfigError) -> Self {
         Self::usage(error)
     }
 }
 
-impl From<crate::Error> for CommandError {
-    fn from(error: crate::Error) -> Self {
+impl From<tutur_engine::Error> for CommandError {
+    fn from(error: tutur_engine::Error) -> Self {
         match error.kind() {
-            crate::ErrorKind::Config | crate::ErrorKind::BadInput => Self::usage(error),
+            tutur_engine::ErrorKind::Config | tutur_engine::ErrorKind::BadInput => Self::usage(error),
             _ => Self::failed(error),
         }
     }

@@ -84,8 +84,8 @@ struct ConfigArg {
 
 impl ConfigArg {
     /// The config, whose wrong keys and values are reported together with the rest when it is validated.
-    fn load(&self) -> Result<crate::Config, crate::ConfigError> {
-        crate::Config::read(self.config.as_deref())
+    fn load(&self) -> Result<tutur_config::Config, tutur_config::ConfigError> {
+        tutur_config::ConfigExt::read(self.config.as_deref())
     }
 }
 

@@ -1,10 +1,11 @@
-//! `tutur outbox`: works on the outbox's file, whether or not a gateway is running.
+//! `tutur outbox`: works on the outbox's store, whether or not a gateway is running.
 
 use super::{CommandError, CommandResult, ConfigArg, output};
-use crate::outbox::{Database, Listed};
-use crate::{Error, ErrorKind};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use tutur_config::ConfigExt;
+use tutur_engine::{Error, ErrorKind, Listed, Operator};
+use tutur_sqlite::Sqlite;
 use unicode_width::UnicodeWidthStr;
 
 #[derive(clap::Args)]
@@ -48,36 +49,42 @@ struct Place {
 }
 
 pub(super) fn run(args: Args) -> CommandResult {
-    match args.action {
-        Action::List { json, place } => list(&place, json),
-        Action::Retry(one) => change(&one, Database::retry, "will be retried"),
-        Action::Drop(one) => change(&one, Database::discard, "is dropped"),
-    }
-    .map(|()| ExitCode::SUCCESS)
+    actix::System::new().block_on(async {
+        match args.action {
+            Action::List { json, place } => list(&place, json).await?,
+            Action::Retry(one) => change(&one, Operator::retry, "will be retried").await?,
+            Action::Drop(one) => change(&one, Operator::discard, "is dropped").await?,
+        }
+        Ok(ExitCode::SUCCESS)
+    })
 }
 
 /// The outbox, or a sentence that says where there is none.
-fn open(place: &Place) -> Result<Result<Database, String>, CommandError> {
+fn open(place: &Place) -> Result<Result<Operator, String>, CommandError> {
     let folder = match &place.state_dir {
         Some(folder) => folder.clone(),
         None => place.config.load()?.validate(&[])?.gateway().state_dir.clone(),
     };
-    let found = Database::inspect(&folder).map_err(CommandError::failed)?;
+    let found = Sqlite::inspect(&folder).map_err(CommandError::failed)?.map(|store| Operator(Box::new(store)));
     Ok(found.ok_or_else(|| format!("there is no outbox in {}", folder.display())))
 }
 
-fn change(one: &One, apply: fn(&mut Database, &str) -> Result<(), Error>, done: &str) -> Result<(), CommandError> {
-    let mut database = open(&one.place)?.map_err(CommandError::usage)?;
-    apply(&mut database, &one.id).map_err(|error| match error.kind() {
+async fn change(
+    one: &One,
+    apply: impl AsyncFn(&Operator, &str) -> Result<(), Error>,
+    done: &str,
+) -> Result<(), CommandError> {
+    let operator = open(&one.place)?.map_err(CommandError::usage)?;
+    apply(&operator, &one.id).await.map_err(|error| match error.kind() {
         ErrorKind::BadInput => CommandError::usage(error),
         _ => CommandError::failed(error),
     })?;
     output::line(format_args!("reply {} {done}", one.id))
 }
 
-fn list(place: &Place, json: bool) -> Result<(), CommandError> {
+async fn list(place: &Place, json: bool) -> Result<(), CommandError> {
     let (replies, if_none) = match open(place)? {
-        Ok(database) => (database.list().map_err(CommandError::failed)?, "no reply waits or has failed".into()),
+        Ok(operator) => (operator.list().await.map_err(CommandError::failed)?, "no reply waits or has failed".into()),
         Err(no_outbox) => (Vec::new(), no_outbox),
     };
     if json {

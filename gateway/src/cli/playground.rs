@@ -27,7 +27,7 @@ pub(super) fn run(Args { listen }: Args) -> CommandResult {
         let listener = TcpListener::bind(listen).map_err(refused)?;
         let address = listener.local_addr().map_err(refused)?;
         let serve = async {
-            let server = crate::playground::serve(listener).map_err(refused)?;
+            let server = tutur_playground::serve(listener).map_err(refused)?;
             output::line(format_args!("The playground is at http://{address}/ (Ctrl-C stops it)"))?;
             server.await.map_err(CommandError::failed)
         };

@@ -1,8 +1,7 @@
 //! `tutur send`.
 
 use super::{CommandError, CommandResult, ConfigArg, output};
-use crate::config::TERMINAL;
-use crate::{Config, Decoder, Format, MediaPaths, Receipt, ReplyOptions, Target, Tutur};
+use crate::{Receipt, ReplyOptions, Target, Tutur};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use futures_util::{Stream, stream};
 use std::fs::File;
@@ -11,6 +10,8 @@ use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::process::ExitCode;
 use tutur_channels::Terminal;
+use tutur_config::{Config, TERMINAL};
+use tutur_streams::{Format, MediaPaths};
 
 const READ_BYTES: usize = 64 * 1024;
 
@@ -129,9 +130,9 @@ async fn deliver(
     if args.json && args.channel.as_deref() == Some(TERMINAL) {
         builder = builder.channel(TERMINAL, Terminal::with_writer(io::stderr()));
     }
-    let tutur = builder.start_here()?;
-    let decoder = Decoder::within(args.format, tutur.setup().config.gateway()).with_media_paths(MediaPaths::Any);
-    let reply = tutur.open_as(args.agent.as_deref(), target, ReplyOptions::default()).await?;
+    let engine = builder.start_here()?.engine;
+    let decoder = tutur_config::decoder(args.format, engine.setup().config.gateway()).with_media_paths(MediaPaths::Any);
+    let reply = engine.open(args.agent.as_deref(), target, ReplyOptions::default()).await?;
     if args.file.is_none() && io::stdin().is_terminal() {
         output::note("Type the reply, then Ctrl-D.");
     }

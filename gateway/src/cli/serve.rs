@@ -1,17 +1,17 @@
 //! `tutur serve`: starts the gateway's parts, and stops them in order.
 
 use super::{CommandError, CommandResult, ConfigArg};
-use crate::bot::{self, Bot};
-use crate::config::GatewayConfig;
-use crate::outbox::{Database, Outbox};
-use crate::server::{self, ConfigWatch, Gateway, Metrics, Signal, Signals};
-use crate::{Config, Error, Tutur};
 use actix_web::web::Data;
 use std::io;
 use std::net::SocketAddr;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
+use tutur_bot::Bot;
+use tutur_config::{Config, ConfigExt, GatewayConfig};
+use tutur_engine::{Engine, EngineOptions, Error, Outbox};
+use tutur_server::{ConfigWatch, Gateway, Metrics, Signal, Signals};
+use tutur_sqlite::Sqlite;
 
 #[derive(clap::Args)]
 #[command(
@@ -49,16 +49,16 @@ async fn serve(args: Args) -> CommandResult {
     let mut signals = Signals::listen().map_err(CommandError::failed)?;
     // Before the engine starts, so that a gateway that cannot listen resumes no reply.
     let wanted = started.listen_on(args.listen.as_deref())?;
-    let listener = server::bind(wanted).map_err(|error| cannot_listen(wanted, &error))?;
+    let listener = tutur_server::bind(wanted).map_err(|error| cannot_listen(wanted, &error))?;
     let address = listener.local_addr().map_err(|error| cannot_listen(wanted, &error))?;
 
-    let metrics = Metrics::new();
-    let (tutur, notes) = start(config, &started, &metrics, !args.no_outbox).map_err(CommandError::failed)?;
-    server::report_accounts(&tutur.setup());
-    let bot = Bot::start(tutur.clone(), notes);
+    let metrics = Metrics::default();
+    let (engine, notes) = start(config, &started, &metrics, !args.no_outbox).map_err(CommandError::failed)?;
+    tutur_server::report_accounts(&engine.setup());
+    let bot = Bot::start(engine.clone(), notes);
     let for_webhooks = Data::new(bot.clone());
-    let http = Gateway::new(tutur.clone(), metrics, !args.no_outbox)
-        .serve(listener, move |routes| bot::webhook_routes(routes.app_data(for_webhooks.clone())));
+    let http = Gateway::new(engine.clone(), metrics, !args.no_outbox)
+        .serve(listener, move |routes| tutur_bot::webhook_routes(routes.app_data(for_webhooks.clone())));
     let http = http.map_err(|error| cannot_listen(address, &error))?;
     let http_handle = http.handle();
     let mut http = actix::spawn(http);
@@ -73,21 +73,21 @@ async fn serve(args: Args) -> CommandResult {
         if signal == Signal::Stop {
             break;
         }
-        if watch.reload(&tutur, &started, address) {
+        if watch.reload(&engine, &started, address) {
             bot.reload();
         }
     }
 
-    tracing::info!("stopping; {} open replies get {:?} to finish", tutur.open_replies(), args.grace);
+    tracing::info!("stopping; {} open replies get {:?} to finish", engine.open_replies(), args.grace);
     let stop = async {
         bot.stop().await;
-        tutur.shutdown(args.grace).await;
+        engine.shutdown(args.grace).await;
         http_handle.stop(true).await;
     };
     tokio::select! {
         () = stop => Ok(ExitCode::SUCCESS),
         () = async { while signals.next().await != Signal::Stop {} } => {
-            Err(CommandError::failed(format_args!("stopped at once, with {} replies open", tutur.open_replies())))
+            Err(CommandError::failed(format_args!("stopped at once, with {} replies open", engine.open_replies())))
         }
     }
 }
@@ -98,15 +98,16 @@ fn start(
     gateway: &GatewayConfig,
     metrics: &Metrics,
     durable: bool,
-) -> Result<(Tutur, Arc<Outbox>), Error> {
-    let opened = if durable { Outbox::open(&gateway.state_dir) } else { Outbox::on_thread(Database::in_memory()?) }?;
+) -> Result<(Engine, Arc<Outbox>), Error> {
+    let opened =
+        Outbox::start(Arc::new(if durable { Sqlite::open(&gateway.state_dir) } else { Sqlite::in_memory() }?))?;
     let (notes, metrics) = (opened.outbox.clone(), metrics.clone());
-    let mut builder = Tutur::builder(config)
-        .observer(Box::new(move |target, receipt, first_text| metrics.record(target, receipt, first_text)));
-    if durable {
-        builder = builder.store(Box::new(|| Ok(opened.into_parts())));
-    }
-    Ok((builder.start()?, notes))
+    let options = EngineOptions {
+        observer: Some(Box::new(move |target, receipt, first_text| metrics.record(target, receipt, first_text))),
+        outbox: durable.then(|| Box::new(|| Ok(opened)) as _),
+        ..EngineOptions::default()
+    };
+    Ok((Engine::start(config, options)?, notes))
 }
 
 fn cannot_listen(address: SocketAddr, error: &io::Error) -> CommandError {

@@ -1,13 +1,13 @@
 //! `tutur simulate`.
 
 use super::{CommandError, CommandResult, output};
-use crate::playground::{Action, refusal};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Map, json};
 use std::net::SocketAddr;
 use std::process::ExitCode;
 use tutur_channels::simulator::{Call, Simulator};
-use tutur_channels::{Platform, platforms};
+use tutur_channels::{Bytes, Platform, http, is_loopback, platforms};
+use tutur_playground::{Action, refusal};
 
 const ENDING_CHARS: usize = 44;
 
@@ -38,7 +38,7 @@ pub(super) fn channels() -> impl TypedValueParser<Value = &'static Platform> {
 pub(super) fn loopback(text: &str) -> Result<SocketAddr, &'static str> {
     let address = text.replacen("localhost:", "127.0.0.1:", 1).parse::<SocketAddr>();
     match address.map_err(|_| "expected an address and a port, such as 127.0.0.1:9000")? {
-        address if address.ip().is_loopback() => Ok(address),
+        address if is_loopback(&address.ip().to_string()) => Ok(address),
         _ => Err("it serves this machine alone, so use 127.0.0.1 or [::1]; an SSH tunnel reaches it from elsewhere"),
     }
 }
@@ -87,16 +87,21 @@ fn introduction(simulator: &Simulator, root: &str) -> String {
 fn speak_for_user(simulator: &Simulator) {
     for line in std::io::stdin().lines().map_while(Result::ok).filter(|line| !line.trim().is_empty()) {
         simulator.user_says(simulator.private_chat(), &line);
-        if simulator.platform().id() == "whatsapp" {
-            let webhook = simulator.take_webhook();
-            output::note(format_args!(
-                "WhatsApp would now post this to the gateway:\n  curl http://127.0.0.1:8787/v1/webhooks/whatsapp/default \
-                 -H 'X-Hub-Signature-256: {}' -H 'Content-Type: application/json' -d '{}'",
-                webhook.signature,
-                webhook.body.replace('\'', r"'\''")
-            ));
+        let id = simulator.platform().id();
+        let url = format!("http://127.0.0.1:8787/v1/webhooks/{id}/default").parse();
+        if let Some(request) = url.ok().and_then(|url| simulator.take_webhook_request(url)) {
+            output::note(format_args!("The platform would now post this to the gateway:\n  {}", as_curl(&request)));
         }
     }
+}
+
+fn as_curl(request: &http::Request<Bytes>) -> String {
+    let quoted = |bytes: &[u8]| format!("'{}'", String::from_utf8_lossy(bytes).replace('\'', r"'\''"));
+    let header = |(name, value): (&http::HeaderName, &http::HeaderValue)| {
+        format!("-H {} ", quoted(&[name.as_ref(), &b": "[..], value.as_bytes()].concat()))
+    };
+    let headers: String = request.headers().iter().map(header).collect();
+    format!("curl {} {headers}-d {}", request.uri(), quoted(request.body()))
 }
 
 fn describe(call: &Call) -> String {

@@ -1,7 +1,6 @@
 //! `tutur split`: the streaming chunker alone.
 
 use super::{CommandError, CommandResult};
-use crate::{Decoder, Event, Format};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Map, Value};
 use std::{
@@ -12,6 +11,7 @@ use std::{
     process::ExitCode,
 };
 use tutur_chunker::{Block, BreakPreference, ChunkConfig, Chunker};
+use tutur_streams::{Decoder, Event, Format};
 
 const BUFFER_BYTES: usize = 1 << 16;
 /// The bits that are clear in ASCII.

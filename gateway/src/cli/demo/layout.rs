@@ -1,8 +1,8 @@
 //! A chat as lines for a terminal: framed, styled, and wrapped by display width.
 
 use crate::cli::simulate::harmless;
-use crate::playground::{Chat, Content, Run, SectionKind};
 use clap::builder::styling::{AnsiColor, Effects, Style};
+use tutur_playground::{Chat, Content, Run, SectionKind};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 

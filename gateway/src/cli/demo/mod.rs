@@ -5,17 +5,17 @@ mod screen;
 mod timeline;
 
 use super::{CommandError, CommandResult, output, send, simulate};
-use crate::config::{DeliveryPath, Word, parse_json5};
-use crate::playground::{Bounds, DEFAULT_SPEED, Model, Recording, Rehearsal, RehearsalError, SAMPLES, SPEEDS};
-use crate::{Config, Decoder, Format, MediaPaths};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use layout::Layout;
 use std::io::{self, IsTerminal, Read};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use tutur_channels::Platform;
+use tutur_config::{Config, ConfigExt, DeliveryPath, Word, parse_json5};
+use tutur_playground::{DEFAULT_SPEED, Model, Recording, Rehearsal, RehearsalError, SAMPLES, SPEEDS, WorkLimit};
+use tutur_streams::{Decoder, Format, MediaPaths};
 
-const BOUNDS: Bounds = Bounds { calls: 50_000, hours: 24 };
+const WORK_LIMIT: WorkLimit = WorkLimit { calls: 50_000, hours: 24 };
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -67,7 +67,7 @@ impl Args {
             let sample = SAMPLES.iter().find(|it| Some(it.name) == self.sample.as_deref()).unwrap_or(&SAMPLES[0]);
             return Ok(Model::new(Decoder::new(sample.format), sample.text.as_bytes(), self.speed));
         };
-        let (mut input, limit) = (Vec::new(), crate::config::Limits::default().reply_bytes);
+        let (mut input, limit) = (Vec::new(), tutur_config::Limits::default().reply_bytes);
         let read = send::open(Some(file))?.take(limit as u64 + 1).read_to_end(&mut input);
         read.map_err(|error| CommandError::usage(format_args!("cannot read {}: {error}", file.display())))?;
         if input.len() > limit {
@@ -109,7 +109,7 @@ pub(super) fn run(args: Args) -> CommandResult {
         channel,
         account: None,
         agent: None,
-        bounds: BOUNDS,
+        limit: WORK_LIMIT,
     };
     let recording = rehearsal.record().map_err(|error| match error {
         RehearsalError::Runtime(_) => CommandError::failed(error),

@@ -2,12 +2,12 @@
 
 use super::layout::{DIM, Layout};
 use super::{counted, seconds};
-use crate::playground::Recording;
-use crate::server::Signals;
 use std::io::{self, Write};
 use std::time::Duration;
 use terminal_size::{Height, Width, terminal_size};
 use tokio::time::{Instant, sleep};
+use tutur_playground::Recording;
+use tutur_server::Signals;
 
 const FRAME: Duration = Duration::from_millis(50);
 const WIDEST: usize = 84;

@@ -2,7 +2,7 @@
 
 use super::seconds;
 use crate::cli::simulate::ending;
-use crate::playground::{Action, Recording};
+use tutur_playground::{Action, Recording};
 
 pub(super) fn of(recording: &Recording) -> Vec<String> {
     let mut entries = vec![(recording.written, "model", "has finished".to_owned())];

@@ -1,0 +1,83 @@
+#![doc = include_str!("../README.md")]
+
+mod backend;
+mod commands;
+mod conversation;
+mod history;
+mod intake;
+mod listeners;
+mod message;
+mod notes;
+mod queues;
+mod refusals;
+mod transcript;
+mod turn;
+mod webhook;
+
+pub use webhook::webhook_routes;
+
+use parking_lot::Mutex;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use tokio::runtime::Handle;
+use tokio::sync::OnceCell;
+use tutur_engine::{Engine, Outbox};
+
+/// Clones are the same bot.
+#[derive(Clone)]
+pub struct Bot(Arc<Shared>);
+
+struct Shared {
+    engine: Engine,
+    notes: notes::Notes,
+    http: backend::HttpClients,
+    listeners: Mutex<listeners::Listeners>,
+    queues: Mutex<queues::Queues>,
+    refusals: Mutex<refusals::Refusals>,
+    /// Set once the messages that an earlier process left unanswered are queued.
+    restored: OnceCell<()>,
+    stopping: AtomicBool,
+    /// Where its tasks run, whichever thread a webhook arrives on.
+    runtime: Handle,
+}
+
+impl Bot {
+    /// Returns at once: credentials are checked, and accounts listened to, in the background of the current runtime.
+    pub fn start(engine: Engine, notes: Arc<Outbox>) -> Self {
+        let bot = Arc::new(Shared {
+            engine,
+            notes: notes::Notes::new(notes),
+            http: backend::HttpClients::default(),
+            listeners: Mutex::default(),
+            queues: Mutex::default(),
+            refusals: Mutex::default(),
+            restored: OnceCell::new(),
+            stopping: AtomicBool::new(false),
+            runtime: Handle::current(),
+        });
+        bot.runtime.spawn(bot.clone().restore());
+        let bot = Self(bot);
+        bot.reload();
+        bot
+    }
+
+    /// Brings the listeners in line with the config in force. All else is looked up for each message.
+    pub fn reload(&self) {
+        *self.0.refusals.lock() = refusals::Refusals::default();
+        self.0.listeners.lock().update(&self.0);
+    }
+
+    /// Stops listening and begins no more turns. The answers being written are left to [`Engine::shutdown`], and the
+    /// messages still waiting to the next start.
+    pub async fn stop(&self) {
+        self.0.stopping.store(true, Ordering::Relaxed);
+        let listeners = std::mem::take(&mut *self.0.listeners.lock());
+        listeners.stop().await;
+    }
+}
+
+impl Shared {
+    fn is_stopping(&self) -> bool {
+        self.stopping.load(Ordering::Relaxed)
+    }
+}

@@ -1,0 +1,153 @@
+//! A task for each account, which checks its credentials and, if it is bound, listens to it.
+
+use super::Shared;
+use async_trait::async_trait;
+use serde_json::json;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::task::JoinHandle;
+use tracing::Instrument;
+use tutur_channels::{Backoff, Channel, FailureKind, Inbox, Incoming, receive};
+use tutur_config::AccountConfig;
+
+const VERIFY_BACKOFF: Backoff = Backoff::up_to(Duration::from_secs(60));
+const STORE_BACKOFF: Backoff = Backoff::up_to(Duration::from_secs(2));
+
+#[derive(Default)]
+pub(super) struct Listeners(Vec<Listener>);
+
+/// Dropping it stops it.
+struct Listener {
+    /// A reload keeps an account's adapter for as long as its credentials stay the same.
+    adapter: Arc<dyn Channel>,
+    is_bound: bool,
+    task: JoinHandle<()>,
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+impl Listeners {
+    pub(super) fn update(&mut self, bot: &Arc<Shared>) {
+        if bot.is_stopping() {
+            return;
+        }
+        let (setup, mut earlier) = (bot.engine.setup(), std::mem::take(&mut self.0));
+        for (config, account) in setup.accounts() {
+            let Ok(account) = account else { continue };
+            let (adapter, is_bound) =
+                (account.channel(), setup.config.binding(&config.channel, &config.name).is_some());
+            // One that gave up is tried again: the cause may have been mended at the platform.
+            let is_fit = |it: &Listener| {
+                Arc::ptr_eq(&it.adapter, adapter) && it.is_bound == is_bound && !(is_bound && it.task.is_finished())
+            };
+            self.0.push(match earlier.iter().position(is_fit) {
+                Some(position) => earlier.swap_remove(position),
+                None => Listener::start(bot, config, adapter.clone(), is_bound),
+            });
+        }
+    }
+
+    pub(super) async fn stop(mut self) {
+        self.0.iter().for_each(|listener| listener.task.abort());
+        for listener in &mut self.0 {
+            let _ = (&mut listener.task).await;
+        }
+    }
+}
+
+impl Listener {
+    fn start(bot: &Arc<Shared>, config: &AccountConfig, adapter: Arc<dyn Channel>, is_bound: bool) -> Self {
+        let span = tracing::error_span!(parent: None, "account", channel = config.channel, account = config.name);
+        let run = run(bot.clone(), config.clone(), adapter.clone(), is_bound);
+        Self { adapter, is_bound, task: bot.runtime.spawn(run.instrument(span)) }
+    }
+}
+
+async fn run(bot: Arc<Shared>, config: AccountConfig, adapter: Arc<dyn Channel>, is_bound: bool) {
+    let Some(bot_name) = verify(&*adapter, &config.written_at).await.filter(|_| is_bound) else { return };
+    let AccountConfig { channel, name, allow_from, written_at, .. } = config;
+    if allow_from.is_empty() {
+        tracing::warn!("{written_at} has no allowFrom, so nobody is answered; write to the bot to see the line to add");
+    }
+    let inbox = AccountInbox { bot, channel, account: name, bot_name };
+    let failure = receive(&*adapter, &inbox).await;
+    if *failure.kind() == FailureKind::Unsupported && adapter.profile().webhooks {
+        tracing::info!("messages are expected at /v1/webhooks/{}/{}", inbox.channel, inbox.account);
+        return std::future::pending().await;
+    }
+    tracing::error!("cannot receive messages: {failure}");
+}
+
+/// Asks until the platform answers. Gives the bot's name, or nothing if the credentials are refused.
+async fn verify(adapter: &dyn Channel, written_at: &str) -> Option<String> {
+    let mut failures = 0_u32;
+    loop {
+        let failure = match adapter.verify().await {
+            Ok(name) => {
+                tracing::info!("signed in as {name:?}");
+                return Some(name);
+            }
+            Err(failure) => failure,
+        };
+        let asked = match failure.kind() {
+            FailureKind::Unsupported => return Some(String::new()),
+            FailureKind::Permanent(_) => {
+                tracing::error!("the credentials under {written_at} do not work: {failure}");
+                return None;
+            }
+            FailureKind::ChatLimited(wait) | FailureKind::AccountLimited(wait) => wait.unwrap_or_default(),
+            _ => Duration::ZERO,
+        };
+        failures = failures.saturating_add(1);
+        if failures == 1 {
+            tracing::warn!("cannot check the credentials yet, and will keep trying: {failure}");
+        }
+        tokio::time::sleep(VERIFY_BACKOFF.delay(failures).max(asked)).await;
+    }
+}
+
+struct AccountInbox {
+    bot: Arc<Shared>,
+    channel: String,
+    account: String,
+    bot_name: String,
+}
+
+impl AccountInbox {
+    /// A cursor outlives a new token for the same bot, and means nothing to another bot.
+    fn cursor_key(&self) -> String {
+        json!([self.channel, self.account, self.bot_name]).to_string()
+    }
+}
+
+#[async_trait]
+impl Inbox for AccountInbox {
+    /// The channel acknowledges the message when this returns, so it waits for as long as that cannot be stored.
+    async fn deliver(&self, message: Incoming) {
+        let mut failures = 0_u32;
+        while let Err(error) = self.bot.receive((&self.channel, &self.account), &self.bot_name, &message).await {
+            failures = failures.saturating_add(1);
+            if failures == 1 {
+                tracing::error!("messages are left with the platform until they can be stored: {error}");
+            }
+            tokio::time::sleep(STORE_BACKOFF.delay(failures)).await;
+        }
+    }
+
+    async fn cursor(&self) -> Option<String> {
+        self.bot.notes.cursor(&self.cursor_key()).await
+    }
+
+    async fn save_cursor(&self, cursor: &str) {
+        self.bot.notes.set_cursor(&self.cursor_key(), cursor).await;
+    }
+
+    fn allows(&self, sender: &str) -> bool {
+        let setup = self.bot.engine.setup();
+        setup.config.account(&self.channel, Some(&self.account)).is_ok_and(|account| account.allows(sender))
+    }
+}

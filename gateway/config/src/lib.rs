@@ -1,0 +1,45 @@
+#![doc = include_str!("../README.md")]
+
+mod accounts;
+mod agents;
+mod check;
+mod config;
+mod error;
+mod explain;
+mod gateway;
+mod hint;
+mod import;
+mod keys;
+mod layout;
+mod outline;
+mod overrides;
+mod pace;
+mod resolve;
+mod scalar;
+mod schema;
+mod settings;
+mod shape;
+mod source;
+mod stray;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod validated;
+mod variables;
+mod words;
+
+pub use accounts::AccountConfig;
+pub use agents::{AgentConfig, Backend};
+pub use config::{Config, ConfigExt};
+pub use error::ConfigError;
+pub use explain::Explanation;
+pub use gateway::{GatewayConfig, Limits, decoder};
+pub use hint::choose_from;
+pub use import::{Imported, import};
+pub use layout::TERMINAL;
+pub use overrides::{Overrides, with_reasoning};
+pub use schema::schema;
+pub use settings::{Bounds, Coalesce, Settings};
+pub use source::parse_json5;
+pub use validated::Validated;
+pub use words::{BackendApi, BlockBreak, DelayMode, DeliveryPath, InterimText, Reasoning, StreamMode, Word};

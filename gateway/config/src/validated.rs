@@ -1,0 +1,165 @@
+//! A config that is known to be sound, and the questions it answers.
+
+use super::{
+    Config, ConfigError, Overrides,
+    accounts::{AccountConfig, ChannelConfig, DEFAULT_ACCOUNT},
+    agents::{self, AgentConfig, Binding},
+    error::{KeyPath, Problems},
+    gateway::GatewayConfig,
+    hint::choose_from,
+    keys::Level,
+    layout::TERMINAL,
+    resolve::{Layer, Resolved},
+    settings::Settings,
+    tree,
+};
+use std::path::Path;
+use tutur_channels::{Platform, Profile, Transport};
+
+/// A config that is known to be sound.
+pub struct Validated {
+    platforms: Vec<Platform>,
+    defaults: Layer,
+    pub(super) channels: Vec<ChannelConfig>,
+    pub(super) agents: Vec<AgentConfig>,
+    bindings: Vec<Binding>,
+    gateway: GatewayConfig,
+    origin: String,
+    /// Whether credentials come from the environment, for want of a file.
+    from_environment: bool,
+}
+
+pub(super) fn unknown_channel(id: &str, channels: &[ChannelConfig]) -> String {
+    format!("unknown channel `{id}`; {}", choose_from(id, channels.iter().map(|channel| channel.id.as_str())))
+}
+
+impl Validated {
+    pub(super) fn new(config: Config, custom: &[(String, Profile)]) -> Result<Self, ConfigError> {
+        let Config { document, mut problems, origin, path, from_environment, platforms } = config;
+        let custom = custom.iter().map(|(id, profile)| (id.as_str(), profile.clone(), &[][..]));
+        let known = platforms.iter().map(|platform| (platform.id(), platform.profile(), platform.credentials()));
+        let mut channels: Vec<ChannelConfig> = Vec::new();
+        // An embedder's channel takes the place of a built-in one with its id.
+        for (id, profile, keys) in custom.chain(known).chain([(TERMINAL, Profile::default(), &[][..])]) {
+            if channels.iter().all(|channel| channel.id != id) {
+                channels.push(ChannelConfig::read(id, profile, keys, &document["channels"][id], &mut problems));
+            }
+        }
+        for (id, _) in tree::entries(&document["channels"]) {
+            if channels.iter().all(|channel| channel.id != *id) {
+                let at = KeyPath::of("channels").key(id);
+                let fix = choose_from(id, channels.iter().map(|channel| channel.id.as_str()));
+                problems.forget_under(&at);
+                problems.add(at, format!("unknown channel; {fix}"));
+            }
+        }
+        let agents = agents::read_agents(&document["agents"]["list"], &mut problems);
+        let bindings = agents::read_bindings(&document["bindings"], &agents, &channels, &mut problems);
+        let folder = path.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
+        let gateway = GatewayConfig::read(&document["gateway"], folder, &mut problems);
+        problems.finish(&origin)?;
+        let defaults = Layer::read(&document["agents"]["defaults"]);
+        Ok(Self { platforms, defaults, channels, agents, bindings, gateway, origin, from_environment })
+    }
+
+    /// The platform with this id, built in or an embedder's.
+    pub fn platform(&self, id: &str) -> Option<&Platform> {
+        self.platforms.iter().find(|platform| platform.id() == id)
+    }
+
+    /// Every account that can send, the terminal's and those of an embedder's channels included.
+    pub fn accounts(&self) -> impl Iterator<Item = &AccountConfig> {
+        self.channels.iter().flat_map(|channel| &channel.accounts).filter_map(|account| account.config.as_ref())
+    }
+
+    /// The account of this name; without one, `default`, or else the channel's only account.
+    pub fn account(&self, channel: &str, name: Option<&str>) -> Result<&AccountConfig, ConfigError> {
+        let channel = self.channel(channel)?;
+        channel.account(name).and_then(|account| account.config.as_ref()).ok_or_else(|| self.lacks(channel, name))
+    }
+
+    /// Asks each adapter whether its account's credentials are well formed, which takes no I/O. Validation does not,
+    /// so that one broken account need not stop the others.
+    pub fn check_credentials(&self) -> Result<(), ConfigError> {
+        let mut problems = Problems::default();
+        let transport = Transport::http();
+        for account in self.accounts() {
+            let platform = self.platform(&account.channel);
+            if let Some(Err(failure)) = platform.map(|found| found.connect(&account.credentials, transport.clone())) {
+                let channel = KeyPath::of("channels").key(&account.channel);
+                let at =
+                    if account.name == DEFAULT_ACCOUNT { channel } else { channel.key("accounts").key(&account.name) };
+                problems.add(at, failure.to_string());
+            }
+        }
+        problems.finish(&self.origin)
+    }
+
+    /// What is legal but likely a slip: each account that has settings and no credentials.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.channels.iter().flat_map(|channel| {
+            let idle = channel.accounts.iter().filter(|account| account.config.is_none());
+            idle.map(|account| channel.lacks(Some(&account.name), true))
+        })
+    }
+
+    /// The agent with this id in `agents.list`.
+    pub fn agent(&self, id: &str) -> Result<&AgentConfig, ConfigError> {
+        let agent = self.agents.iter().find(|agent| agent.id == id);
+        agent.ok_or_else(|| ConfigError::request(agents::unknown_agent(id, &self.agents)))
+    }
+
+    /// The agent that answers an account's incoming messages. It has a backend.
+    pub fn binding(&self, channel: &str, account: &str) -> Option<&AgentConfig> {
+        let matching = self.bindings.iter().filter(|binding| {
+            binding.channel == channel && binding.account.as_deref().is_none_or(|name| name == account)
+        });
+        matching.max_by_key(|binding| binding.account.is_some()).map(|binding| &self.agents[binding.agent])
+    }
+
+    /// The `gateway` section.
+    pub fn gateway(&self) -> &GatewayConfig {
+        &self.gateway
+    }
+
+    /// The settings for one reply. The channel needs no credentials for this.
+    pub fn resolve(
+        &self,
+        channel: &str,
+        account: Option<&str>,
+        agent: Option<&str>,
+        overrides: Option<&Overrides>,
+    ) -> Result<Settings, ConfigError> {
+        Ok(self.merge(channel, account, agent, overrides)?.settings())
+    }
+
+    pub(super) fn merge<'a>(
+        &'a self,
+        channel: &str,
+        name: Option<&str>,
+        agent: Option<&str>,
+        overrides: Option<&'a Overrides>,
+    ) -> Result<Resolved<'a>, ConfigError> {
+        let channel = self.channel(channel)?;
+        let account = channel.account(name);
+        // The channel's own settings are those that `default` would have.
+        if account.is_none() && name.is_some_and(|name| name != DEFAULT_ACCOUNT) {
+            return Err(self.lacks(channel, name));
+        }
+        let agent = agent.map(|id| self.agent(id)).transpose()?;
+        let layers = channel
+            .layers(&self.defaults, account)
+            .chain(agent.map(|agent| (Level::Agent, &agent.layer)))
+            .chain(overrides.map(|overrides| (Level::Reply, &overrides.0)));
+        Ok(Resolved::new(&channel.profile, layers))
+    }
+
+    pub(super) fn channel(&self, id: &str) -> Result<&ChannelConfig, ConfigError> {
+        let channel = self.channels.iter().find(|channel| channel.id == id);
+        channel.ok_or_else(|| ConfigError::request(unknown_channel(id, &self.channels)))
+    }
+
+    fn lacks(&self, channel: &ChannelConfig, name: Option<&str>) -> ConfigError {
+        ConfigError::request(channel.lacks(name, !self.from_environment))
+    }
+}

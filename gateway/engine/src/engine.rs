@@ -1,0 +1,173 @@
+//! Starts, reloads and stops the engine.
+
+use crate::replies::Replies;
+use crate::setup::{Channels, Setup};
+use crate::workers::Workers;
+use crate::{Error, Memory, OpenOptions, OpenedOutbox, Receipt, Reply, Target, Ticket};
+use parking_lot::Mutex;
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+use tutur_channels::{Channel, Halt, Problem, Transport};
+use tutur_config::Config;
+
+/// Once the grace period is over, how long interrupted replies get to show what they have, and then how long a call
+/// in flight is awaited.
+const LAST_CALLS: Duration = Duration::from_secs(2);
+/// How often the store is asked for replies to take over or to cancel.
+const CLAIM_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Hears of every reply that ends, with the time until the chat first showed something.
+pub type Observer = Box<dyn Fn(&Target, &Receipt, Option<Duration>) + Send + Sync>;
+
+/// Opens the outbox. It is called only once the config is known to be sound.
+pub type OpenOutbox = Box<dyn FnOnce() -> Result<OpenedOutbox, Error> + Send>;
+
+/// What an [`Engine`] starts with besides its config.
+#[derive(Default)]
+pub struct EngineOptions {
+    /// Channels by id, which take the place of any platform with that id. The first of an id counts.
+    pub channels: Vec<(String, Arc<dyn Channel>)>,
+    /// Without one, replies do not survive the process.
+    pub outbox: Option<OpenOutbox>,
+    /// For metrics.
+    pub observer: Option<Observer>,
+    /// Makes ids, pauses, jitter and idempotency keys repeatable.
+    pub seed: Option<u64>,
+    /// Runs on the current actix arbiter, with no threads of its own, so that a paused clock drives it.
+    pub on_this_thread: bool,
+}
+
+/// The accounts and the open replies of one running Tutur. Clones share them.
+#[derive(Clone)]
+pub struct Engine(Arc<Replies>);
+
+impl Engine {
+    /// Starts the accounts, and resumes the replies that the outbox holds.
+    ///
+    /// # Errors
+    /// If the config does not suit the channels, or the outbox cannot be opened.
+    pub fn start(config: Config, options: EngineOptions) -> Result<Self, Error> {
+        let workers = if options.on_this_thread { Workers::Here } else { Workers::threads()? };
+        let channels = Channels { custom: options.channels, transport: Transport::http() };
+        let setup = Setup::new(config, &channels, &workers, None)?;
+        let opened = options.outbox.map(|open| open()).transpose()?;
+        let (outbox, unfinished) = opened.map(|opened| (opened.outbox, opened.unfinished)).unzip();
+        let replies = Arc::new(Replies {
+            setup: Mutex::new(Arc::new(setup)),
+            channels,
+            registry: Mutex::default(),
+            memory: Arc::default(),
+            outbox,
+            observer: options.observer,
+            rng: Mutex::new(options.seed.map_or_else(rand::make_rng, StdRng::seed_from_u64)),
+            workers,
+        });
+        if let Some(unfinished) = unfinished {
+            unfinished.into_iter().for_each(|reply| replies.resume(reply));
+            let weak = Arc::downgrade(&replies);
+            replies.workers.run((), || drop(actix::spawn(keep_claiming(weak))));
+        }
+        Ok(Self(replies))
+    }
+
+    /// Opens a reply with the settings of this agent, or of none.
+    ///
+    /// # Errors
+    /// If the config has no such channel, account or agent, a limit is reached, or the outbox cannot be written.
+    pub async fn open(
+        &self,
+        agent: Option<&str>,
+        target: Target,
+        options: impl Into<OpenOptions>,
+    ) -> Result<Reply, Error> {
+        self.0.open(agent, target, options.into()).await
+    }
+
+    /// A handle on the reply with this id, while it is open.
+    pub fn ticket(&self, id: &str) -> Option<Ticket> {
+        self.0.registry.lock().ticket(id)
+    }
+
+    /// A reply's receipt, which is pending until it ends.
+    ///
+    /// # Errors
+    /// If the outbox cannot be read.
+    pub async fn receipt(&self, id: &str) -> Result<Option<Receipt>, Error> {
+        match self.ticket(id) {
+            Some(_) => Ok(Some(Receipt::pending(id))),
+            None => self.0.past_receipt(id).await,
+        }
+    }
+
+    /// Applies a config to the replies opened from now on.
+    ///
+    /// # Errors
+    /// If it does not suit the channels. The old one then stays.
+    pub fn reload(&self, config: Config) -> Result<(), Error> {
+        let Replies { channels, workers, setup, .. } = &*self.0;
+        let new = Setup::new(config, channels, workers, Some(&self.setup()))?;
+        *setup.lock() = Arc::new(new);
+        Ok(())
+    }
+
+    /// Refuses new replies, and gives the open ones `grace` to end. Those still streaming are then interrupted.
+    /// What is undelivered a moment later waits in the outbox for the next start, or fails if there is none.
+    pub async fn shutdown(&self, grace: Duration) {
+        let open = {
+            let mut registry = self.0.registry.lock();
+            registry.closing = true;
+            registry.tickets()
+        };
+        let all_ended = |within| {
+            let open = &open;
+            tokio::time::timeout(within, async move {
+                for ticket in open {
+                    ticket.receipt().await;
+                }
+            })
+        };
+        let problem = Problem::new("shutdown", "Tutur was shut down before the reply was complete");
+        if all_ended(grace).await.is_err() {
+            open.iter().for_each(|ticket| ticket.0.input.close(Some(problem.clone())));
+            if all_ended(LAST_CALLS).await.is_err() {
+                let halt = if self.0.outbox.is_some() { Halt::Suspended } else { Halt::Failed(problem) };
+                open.iter().for_each(|ticket| ticket.0.input.halt(halt.clone()));
+                let _ = all_ended(LAST_CALLS).await;
+            }
+        }
+        if let Some(outbox) = &self.0.outbox {
+            outbox.close().await;
+        }
+    }
+
+    /// How many replies are open.
+    pub fn open_replies(&self) -> usize {
+        self.0.registry.lock().len()
+    }
+
+    /// The count of the bytes that wait for delivery.
+    pub fn memory(&self) -> &Arc<Memory> {
+        &self.0.memory
+    }
+
+    /// The config in force, with its accounts.
+    pub fn setup(&self) -> Arc<Setup> {
+        self.0.setup()
+    }
+}
+
+async fn keep_claiming(replies: Weak<Replies>) {
+    loop {
+        tokio::time::sleep(CLAIM_INTERVAL).await;
+        let Some(replies) = replies.upgrade().filter(|replies| !replies.registry.lock().closing) else { return };
+        let Some(outbox) = &replies.outbox else { return };
+        let (unfinished, discarded) = outbox.claim().await.unwrap_or_default();
+        unfinished.into_iter().for_each(|reply| replies.resume(reply));
+        for id in discarded {
+            let ticket = replies.registry.lock().ticket(&id);
+            ticket.iter().for_each(Ticket::cancel);
+        }
+    }
+}

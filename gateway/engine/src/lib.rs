@@ -1,0 +1,25 @@
+#![doc = include_str!("../README.md")]
+
+mod decoder;
+mod engine;
+mod error;
+mod options;
+mod outbox;
+mod receipt;
+mod registry;
+mod replies;
+mod reply;
+mod setup;
+pub mod store;
+mod target;
+mod workers;
+
+pub use decoder::AsyncDecoder;
+pub use engine::{Engine, EngineOptions, Observer, OpenOutbox};
+pub use error::{Error, ErrorKind};
+pub use options::{OpenOptions, ReplyOptions};
+pub use outbox::{Listed, OpenedOutbox, Operator, Outbox};
+pub use receipt::{Receipt, Status};
+pub use reply::{InputQueue, Memory, MemoryCharge, Reply, Sighting, Tap, Ticket};
+pub use setup::Setup;
+pub use target::Target;

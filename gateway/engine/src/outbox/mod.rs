@@ -1,0 +1,149 @@
+//! The outbox: keeps replies in a [`Store`] until they are delivered.
+//!
+//! Actors only note changes in memory (`log`). One task stores them in group commits (`writer`), so no actor ever
+//! waits on the store, except that a piece is on record before it is sent.
+
+mod log;
+mod notes;
+mod operator;
+mod records;
+mod writer;
+
+pub(crate) use log::{Finished, ReplyLog, StepWriter};
+pub use operator::{Listed, Operator};
+pub(crate) use records::Content;
+
+use crate::store::{Claim, Head, Store, StoredReply};
+use crate::{Error, ErrorKind, Receipt, Target};
+use futures_util::FutureExt;
+use std::fmt::Display;
+use std::sync::Arc;
+use tutur_config::Settings;
+use writer::Queue;
+
+/// A running outbox. It closes its store when it is dropped.
+pub struct Outbox {
+    queue: Arc<Queue>,
+}
+
+/// An outbox that has just been opened, with the replies that it held unfinished.
+pub struct OpenedOutbox {
+    /// For keeping notes beside the replies.
+    pub outbox: Arc<Outbox>,
+    pub(crate) unfinished: Vec<Unfinished>,
+}
+
+/// A reply that was left unfinished, and is now this process's to go on with.
+pub(crate) struct Unfinished {
+    pub(crate) id: String,
+    pub(crate) target: Target,
+    pub(crate) settings: Settings,
+    pub(crate) content: Content,
+    /// When it last had input or got a piece through, in milliseconds since the Unix epoch.
+    pub(crate) active_at: u64,
+    pub(crate) log: Arc<ReplyLog>,
+}
+
+fn failed(cause: impl Display) -> Error {
+    Error::new(ErrorKind::Storage, format!("the outbox cannot be used: {cause}"))
+}
+
+fn closed() -> Error {
+    failed("it is closed")
+}
+
+fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+impl Outbox {
+    /// Starts the writer on a thread of its own.
+    ///
+    /// # Errors
+    /// If the store cannot give the replies that it holds.
+    pub fn start(store: Arc<dyn Store>) -> Result<OpenedOutbox, Error> {
+        let queue = Arc::<Queue>::default();
+        let (sender, first_claim) = std::sync::mpsc::channel();
+        let writer = writer::run(queue.clone(), store.clone());
+        let run = move || match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+            Ok(runtime) => runtime.block_on(async move {
+                let _ = sender.send(store.claim().await);
+                drop(store);
+                writer.await;
+            }),
+            Err(error) => drop(sender.send(Err(failed(error)))),
+        };
+        let outbox = Self { queue };
+        std::thread::Builder::new().name("tutur-outbox".into()).spawn(run).map_err(failed)?;
+        Ok(outbox.opened(first_claim.recv().map_err(|_| failed("its store panicked; see the log"))??))
+    }
+
+    /// Starts the writer on the current arbiter, so that a paused clock drives it.
+    ///
+    /// # Errors
+    /// If the store cannot give the replies that it holds without waiting.
+    pub fn start_here(store: Arc<dyn Store>) -> Result<OpenedOutbox, Error> {
+        let claim = store.claim().now_or_never().ok_or_else(|| failed("its store needs a thread of its own"))??;
+        let outbox = Self { queue: Arc::default() };
+        actix::spawn(writer::run(outbox.queue.clone(), store));
+        Ok(outbox.opened(claim))
+    }
+
+    fn opened(self, claim: Claim) -> OpenedOutbox {
+        OpenedOutbox { unfinished: self.read_all(claim.replies), outbox: Arc::new(self) }
+    }
+
+    /// Starts a reply's record.
+    pub(crate) fn begin(&self, id: &str, target: &Target, settings: &Settings) -> Result<Arc<ReplyLog>, Error> {
+        self.queue.check()?;
+        Ok(ReplyLog::begin(id, self.queue.clone(), Head::new(to_json(target), to_json(settings))))
+    }
+
+    pub(crate) async fn receipt(&self, id: &str) -> Result<Option<Receipt>, Error> {
+        let id = id.to_owned();
+        let summary = self.queue.query(|store| async move { store.summary(&id).await }).await?;
+        Ok(summary.as_ref().map(records::receipt))
+    }
+
+    /// The replies to take over, and the ids of those to cancel.
+    pub(crate) async fn claim(&self) -> Result<(Vec<Unfinished>, Vec<String>), Error> {
+        let claim = self.queue.query(|store| async move { store.claim().await }).await?;
+        Ok((self.read_all(claim.replies), claim.discarded))
+    }
+
+    /// Stores what is left, and closes the store.
+    pub(crate) async fn close(&self) {
+        let _ = self.queue.close().await;
+    }
+
+    fn read_all(&self, replies: Vec<StoredReply>) -> Vec<Unfinished> {
+        let mut replies: Vec<_> = replies.into_iter().filter_map(|reply| self.read(reply)).collect();
+        // A reply that had begun gets its chat back first.
+        replies.sort_by_key(|reply| !reply.content.checkpoint.has_begun());
+        replies
+    }
+
+    /// A reply that cannot be read back fails, and is kept whole.
+    fn read(&self, StoredReply { id, head, records, checkpoint, active_at }: StoredReply) -> Option<Unfinished> {
+        let content = Content::read(records, checkpoint.as_deref());
+        let log = ReplyLog::resume(&id, self.queue.clone(), &content);
+        let damage = match (serde_json::from_str(&head.target), serde_json::from_str(&head.settings), content.damage) {
+            (Ok(target), Ok(settings), None) => {
+                return Some(Unfinished { id, target, settings, content, active_at, log });
+            }
+            (Err(_), ..) => "target",
+            (_, Err(_), _) => "settings",
+            (.., Some(damage)) => damage,
+        };
+        let receipt = records::damaged(&id, damage, content.checkpoint);
+        tracing::error!(reply = id, "cannot resume from the outbox: {receipt}");
+        log.add_outcome(&receipt, true);
+        None
+    }
+}
+
+impl Drop for Outbox {
+    fn drop(&mut self) {
+        self.queue.close();
+    }
+}

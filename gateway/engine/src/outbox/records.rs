@@ -1,0 +1,133 @@
+//! A reply's content as the records that a store keeps. The kinds are stored, so each keeps its meaning for good.
+//!
+//! | Kind | `text` | `detail` | `data` |
+//! |---|---|---|---|
+//! | `text` | answer text | | |
+//! | `text_end`, `message_end`, `discard` | | | |
+//! | `note` | Markdown for a message of its own | | |
+//! | `url` | an attachment's URL | its caption | |
+//! | `file` | an attachment's name | its caption | its content |
+//! | `complete` | why there was nothing to show, if so | | |
+//! | `broken` | why the input ended badly | the receipt's reason | |
+//! | `cancelled` | | | |
+//! | `message` | the id of a message in the chat | | |
+
+use crate::receipt::InputSummary;
+use crate::reply::Step;
+use crate::store::{Record, Summary};
+use crate::{ErrorKind, Receipt};
+use tutur_channels::{Checkpoint, Halt, Media, MediaSource, MessageId, Problem, Report};
+
+const TEXT: &str = "text";
+
+fn record(kind: &'static str, text: &str) -> Record {
+    Record { kind: kind.into(), text: text.to_owned(), detail: None, data: None }
+}
+
+/// Adds text, joined to the last record if that is text too.
+pub(super) fn append_text(records: &mut Vec<Record>, text: &str) {
+    match records.last_mut() {
+        Some(last) if last.kind == TEXT => last.text.push_str(text),
+        _ => records.push(record(TEXT, text)),
+    }
+}
+
+/// `None` for what shows only in a live preview, which a resumed reply does not have.
+pub(super) fn of_step(step: &Step) -> Option<Record> {
+    Some(match step {
+        Step::Text(text) => record(TEXT, text),
+        Step::PartEnd => record("text_end", ""),
+        Step::MessageEnd => record("message_end", ""),
+        Step::Discard => record("discard", ""),
+        Step::Note(markdown) => record("note", markdown),
+        Step::Media(media) => {
+            let detail = media.caption().map(str::to_owned);
+            match media.source() {
+                MediaSource::File { name, data } => Record { detail, data: Some(data.clone()), ..record("file", name) },
+                MediaSource::Url(url) => Record { detail, ..record("url", url) },
+                _ => record("note", media.caption().unwrap_or_default()),
+            }
+        }
+        Step::Activity(_) => return None,
+        Step::End(InputSummary { interruption: Some(problem), .. }) => {
+            Record { detail: Some(problem.reason().to_owned()), ..record("broken", problem.message()) }
+        }
+        Step::End(InputSummary { silence, .. }) => record("complete", silence.as_deref().unwrap_or_default()),
+    })
+}
+
+pub(super) fn cancelled() -> Record {
+    record("cancelled", "")
+}
+
+pub(super) fn of_message(id: &MessageId) -> Record {
+    record("message", id.as_str())
+}
+
+/// What the records and the checkpoint of one reply say.
+#[derive(Default)]
+pub(crate) struct Content {
+    pub(crate) steps: Vec<Step>,
+    pub(crate) cancelled: bool,
+    pub(crate) checkpoint: Checkpoint,
+    /// How many of the checkpoint's messages have a record.
+    pub(super) messages_recorded: usize,
+    /// What could not be read, if anything.
+    pub(super) damage: Option<&'static str>,
+}
+
+impl Content {
+    pub(super) fn read(records: Vec<Record>, checkpoint: Option<&str>) -> Self {
+        let (mut content, mut messages) = (Self::default(), Vec::new());
+        for record in records {
+            match &*record.kind {
+                "cancelled" => content.cancelled = true,
+                "message" => messages.push(MessageId::new(record.text)),
+                _ => match step(record) {
+                    Some(step) => content.steps.push(step),
+                    None => content.damage = Some("content"),
+                },
+            }
+        }
+        content.messages_recorded = messages.len();
+        let checkpoint = checkpoint.map_or(Ok(Checkpoint::default()), serde_json::from_str).unwrap_or_else(|_| {
+            content.damage = Some("checkpoint");
+            Checkpoint::default()
+        });
+        // A checkpoint that was migrated from format 1 lists its messages itself.
+        messages.extend_from_slice(checkpoint.messages());
+        Self { checkpoint: checkpoint.with_messages(messages), ..content }
+    }
+}
+
+fn step(Record { kind, text, detail, data }: Record) -> Option<Step> {
+    let captioned = |media, caption: Option<String>| Step::Media(caption.into_iter().fold(media, Media::with_caption));
+    Some(match &*kind {
+        TEXT => Step::Text(text),
+        "text_end" => Step::PartEnd,
+        "message_end" => Step::MessageEnd,
+        "discard" => Step::Discard,
+        "note" => Step::Note(text),
+        "url" => captioned(Media::url(text), detail),
+        "file" => captioned(Media::file(text, data?), detail),
+        "complete" => Step::End(InputSummary { interruption: None, silence: Some(text).filter(|it| !it.is_empty()) }),
+        "broken" => Step::End(InputSummary { interruption: Some(Problem::new(detail?, text)), silence: None }),
+        _ => return None,
+    })
+}
+
+pub(super) fn receipt(summary: &Summary) -> Receipt {
+    let Some(json) = &summary.receipt else { return Receipt::pending(&summary.id) };
+    serde_json::from_str(json).unwrap_or_else(|_| damaged(&summary.id, "receipt", Checkpoint::default()))
+}
+
+/// The receipt of a reply of which `what` cannot be read. The parser's own message could quote the reply.
+pub(super) fn damaged(id: &str, what: &str, checkpoint: Checkpoint) -> Receipt {
+    let problem = Problem::new(ErrorKind::Storage.code(), format!("the reply's {what} in the outbox is damaged"));
+    let mut report = Report::at(checkpoint, Some(Halt::Failed(problem)));
+    if matches!(what, "checkpoint" | "receipt") {
+        // Nothing tells whether a piece was on its way.
+        (report.shown, report.uncertain) = (!report.messages.is_empty(), 1);
+    }
+    Receipt::new(id, report, InputSummary::default())
+}

@@ -1,0 +1,228 @@
+//! Opens, resumes and concludes replies.
+
+use crate::outbox::{Content, Finished, Outbox, Unfinished};
+use crate::receipt::InputSummary;
+use crate::registry::Registry;
+use crate::reply::{self, InputQueue, Launch, Memory, SharedReply};
+use crate::setup::{Channels, Setup};
+use crate::workers::Workers;
+use crate::{Error, ErrorKind, Observer, OpenOptions, Receipt, Reply, Status, Target, Ticket};
+use parking_lot::Mutex;
+use rand::RngExt;
+use rand::distr::{Alphanumeric, SampleString};
+use rand::rngs::StdRng;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::Duration;
+use tracing::Instrument;
+use tutur_channels::{Halt, Problem, Report, unix_millis};
+use tutur_config::{Limits, Settings};
+
+const ID_LENGTH: usize = 20;
+const LONGEST_ID: usize = 256;
+
+pub(crate) struct Replies {
+    pub(crate) setup: Mutex<Arc<Setup>>,
+    pub(crate) channels: Channels,
+    pub(crate) registry: Mutex<Registry>,
+    pub(crate) memory: Arc<Memory>,
+    pub(crate) outbox: Option<Arc<Outbox>>,
+    pub(crate) observer: Option<Observer>,
+    pub(crate) rng: Mutex<StdRng>,
+    pub(crate) workers: Workers,
+}
+
+/// A place in the registry that is given up unless its reply starts, even if the opening is dropped halfway.
+struct Reservation<'a> {
+    replies: &'a Replies,
+    shared: &'a SharedReply,
+    receipt: Option<Receipt>,
+}
+
+impl Drop for Reservation<'_> {
+    fn drop(&mut self) {
+        let receipt = self.receipt.take().unwrap_or_else(|| {
+            let mut report = Report::default();
+            report.halt = Some(Halt::Failed(Problem::new("dropped", "the reply was never opened")));
+            Receipt::new(&self.shared.id, report, InputSummary::default())
+        });
+        self.replies.registry.lock().remove(&self.shared.id);
+        self.shared.input.clear();
+        self.shared.receipt.send_replace(Some(receipt));
+    }
+}
+
+fn check_id(what: &str, id: &str) -> Result<(), Error> {
+    if id.trim().is_empty() || id.len() > LONGEST_ID || id.contains(char::is_control) {
+        let message = format!("{what} must be 1 to {LONGEST_ID} bytes long, with no control characters");
+        return Err(Error::new(ErrorKind::BadInput, message));
+    }
+    Ok(())
+}
+
+impl Replies {
+    pub(crate) fn setup(&self) -> Arc<Setup> {
+        self.setup.lock().clone()
+    }
+
+    pub(crate) async fn open(
+        self: &Arc<Self>,
+        agent: Option<&str>,
+        target: Target,
+        OpenOptions { reply: options, on_this_thread, tap }: OpenOptions,
+    ) -> Result<Reply, Error> {
+        let setup = self.setup();
+        let (account_config, account) = setup.account(target.channel(), target.account())?;
+        let target = target.with_account(&account_config.name);
+        let settings = setup.config.resolve(target.channel(), target.account(), agent, options.overrides.as_ref())?;
+        let limits = setup.config.gateway().limits;
+        check_id("the chat's id", target.address().chat())?;
+        options.id.as_deref().map_or(Ok(()), |id| check_id("the idempotency key", id))?;
+
+        let id = options.id.clone().unwrap_or_else(|| Alphanumeric.sample_string(&mut *self.rng.lock(), ID_LENGTH));
+        let shared = self.share(&id, limits, &settings);
+        if let Some(first) = self.registry.lock().admit(&shared, limits.open_replies)? {
+            return Ok(Reply::new(first, true));
+        }
+        let mut reservation = Reservation { replies: self, shared: &shared, receipt: None };
+        if options.id.is_some() {
+            match self.past_receipt(&id).await?.filter(|first| first.status() != Status::Failed) {
+                Some(first) if first.status() == Status::Pending => {
+                    return Err(Error::new(ErrorKind::Busy, "a reply with this id is about to be retried"));
+                }
+                Some(first) => {
+                    reservation.receipt = Some(first);
+                    return Ok(Reply::new(Ticket(shared.clone()), true));
+                }
+                None => {}
+            }
+        }
+        self.memory.check(&limits)?;
+        if let Some(outbox) = &self.outbox {
+            shared.input.record_to(outbox.begin(&id, &target, &settings)?);
+        }
+        std::mem::forget(reservation);
+
+        let launch = Launch {
+            shared: shared.clone(),
+            account: account.clone(),
+            address: target.address().clone(),
+            settings,
+            resume: None,
+            idle: limits.idle,
+            expiry: limits.expiry,
+            seed: self.rng.lock().random(),
+            tap,
+        };
+        self.launch(target, shared.clone(), Ok(launch), on_this_thread);
+        Ok(Reply::new(Ticket(shared), false))
+    }
+
+    /// Carries on with a reply from the outbox, or records why that cannot be done.
+    pub(crate) fn resume(self: &Arc<Self>, reply: Unfinished) {
+        let Unfinished { id, target, settings, content, active_at, log } = reply;
+        let Content { steps, cancelled, checkpoint, .. } = content;
+        let setup = self.setup();
+        let limits = setup.config.gateway().limits;
+        let shared = self.share(&id, limits, &settings);
+        if !matches!(self.registry.lock().admit(&shared, usize::MAX), Ok(None)) {
+            return;
+        }
+        shared.input.restore(steps, &settings);
+        shared.input.record_to(log);
+        shared.input.close(Some(Problem::new("restarted", "Tutur was restarted before the input was complete")));
+
+        let expired = Duration::from_millis(unix_millis().saturating_sub(active_at)) > limits.expiry;
+        let account = match setup.account(target.channel(), target.account()) {
+            _ if cancelled => Err(Halt::Cancelled),
+            _ if expired => Err(Halt::Failed(Problem::new("expired", "the reply expired in the outbox"))),
+            account => account.map_err(|error| Halt::Failed(error.problem())),
+        };
+        let launch = match account {
+            Err(halt) => Err(Box::new(Report::at(checkpoint, Some(halt)))),
+            Ok((_, account)) => Ok(Launch {
+                shared: shared.clone(),
+                account: account.clone(),
+                address: target.address().clone(),
+                settings,
+                resume: Some(checkpoint),
+                idle: limits.idle,
+                expiry: limits.expiry,
+                seed: self.rng.lock().random(),
+                tap: None,
+            }),
+        };
+        self.launch(target, shared, launch, false);
+    }
+
+    fn share(&self, id: &str, limits: Limits, settings: &Settings) -> Arc<SharedReply> {
+        let input = InputQueue::new(self.memory.clone(), limits, settings);
+        Arc::new(SharedReply { id: id.into(), input, receipt: tokio::sync::watch::Sender::new(None) })
+    }
+
+    fn launch(
+        self: &Arc<Self>,
+        target: Target,
+        shared: Arc<SharedReply>,
+        launch: Result<Launch, Box<Report>>,
+        on_this_thread: bool,
+    ) {
+        let (channel, account, chat) = (target.channel(), target.account(), target.address().chat());
+        // At this level, so that warnings carry it.
+        let span = tracing::error_span!("reply", channel, account, chat, reply = &*shared.id);
+        let (replies, chat) = (self.clone(), chat.to_owned());
+        let start = move || {
+            // Starting calls into the channel, which may be an embedder's.
+            let running = catch_unwind(AssertUnwindSafe(|| span.in_scope(|| launch.map(reply::start))));
+            let running = running.unwrap_or_else(|_| {
+                let halt = Halt::Failed(Problem::new("internal", "the reply panicked as it started; see the log"));
+                Err(Box::new(Report::at(Default::default(), Some(halt))))
+            });
+            let reply = async move {
+                let (receipt, report) = match running {
+                    Ok(running) => running.await,
+                    Err(report) => (Receipt::new(&shared.id, Report::clone(&report), InputSummary::default()), *report),
+                };
+                replies.conclude(&target, &shared, receipt, report).await;
+            };
+            actix::spawn(reply.instrument(span));
+        };
+        if on_this_thread { start() } else { self.workers.run(chat, start) }
+    }
+
+    /// The receipt is stored before anyone hears of it, so a repeat of the id always finds one of the two.
+    async fn conclude(&self, target: &Target, shared: &SharedReply, receipt: Receipt, report: Report) {
+        let log = shared.input.log();
+        let retriable = matches!(report.halt, Some(Halt::Failed(_))) && !shared.input.is_empty();
+        if retriable {
+            // Without an ending on record, a retry would blame a restart.
+            let problem = Problem::new(ErrorKind::BrokenOff.code(), "delivery failed before the input was complete");
+            shared.input.close(Some(problem));
+        }
+        shared.input.clear();
+        // A final receipt never changes, so it is given only if the outbox cannot come to say otherwise.
+        let finished = match &log {
+            Some(log) if receipt.status() == Status::Pending => {
+                let _ = log.flush().await;
+                Finished::LeftPending
+            }
+            Some(log) => log.finish(&receipt, retriable).await,
+            None => Finished::NeverStored,
+        };
+        let receipt = if finished == Finished::LeftPending { Receipt::pending(&shared.id) } else { receipt };
+        tracing::info!(messages = receipt.messages().len(), "{receipt}");
+        if let Some(observe) = &self.observer {
+            observe(target, &receipt, report.first_visible);
+        }
+        self.registry.lock().remember(&shared.id, (finished == Finished::NeverStored).then_some(&receipt));
+        drop(Reservation { replies: self, shared, receipt: Some(receipt) });
+    }
+
+    pub(crate) async fn past_receipt(&self, id: &str) -> Result<Option<Receipt>, Error> {
+        let recent = self.registry.lock().recent(id);
+        match &self.outbox {
+            Some(outbox) if recent.is_none() => outbox.receipt(id).await,
+            _ => Ok(recent),
+        }
+    }
+}

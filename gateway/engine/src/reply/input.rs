@@ -1,0 +1,314 @@
+//! Where a reply's events enter: they are charged, filtered, recorded and queued without making the producer wait.
+
+use super::memory::Memory;
+use super::planner::{Planner, Steps};
+use super::step::{self, Step};
+use crate::outbox::{ReplyLog, StepWriter};
+use crate::{Error, ErrorKind, Ticket};
+use parking_lot::{Mutex, MutexGuard};
+use std::sync::Arc;
+use std::task::Waker;
+use tokio::time::Instant;
+use tutur_channels::{Halt, Problem};
+use tutur_config::{Limits, Settings};
+use tutur_streams::Event;
+
+/// Events that cannot be joined take memory beyond their text, so their number is bounded too.
+const MOST_EVENTS: usize = 100_000;
+/// An error goes into the log and the receipt, which outlive the reply.
+const LONGEST_ERROR: usize = 2048;
+
+/// The queue between a reply's producer and its actor.
+pub struct InputQueue {
+    state: Mutex<InputState>,
+    memory: Arc<Memory>,
+    limits: Limits,
+}
+
+#[derive(Default)]
+struct InputState {
+    /// `None` once the input has ended.
+    planner: Option<Box<Planner>>,
+    arrivals: Arrivals,
+    /// The input had a clean end.
+    whole: bool,
+    waker: Option<Waker>,
+    log: Option<Arc<ReplyLog>>,
+    text_bytes: usize,
+    /// A run of deltas counts as one.
+    events: usize,
+    last_kind: InputKind,
+    /// The part of `text_bytes` that is still charged to the shared memory.
+    charged: usize,
+    /// While less than this is charged, text alone cannot lead to a call, so it does not wake the actor.
+    wake_threshold: usize,
+    /// When the producer last sent anything.
+    heard_at: Option<Instant>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum InputKind {
+    #[default]
+    Other,
+    Text,
+    Reasoning,
+    /// An empty delta, which only shows that the producer is still there.
+    KeepAlive,
+}
+
+/// What has come since the reply actor last looked. Deltas that arrive together are joined, so a fast producer costs
+/// the pipeline one message and not one for each.
+#[derive(Default)]
+pub(super) struct Arrivals {
+    pub(super) steps: Vec<Step>,
+    pub(super) halt: Option<Halt>,
+}
+
+/// Hands the planner's steps to the actor and to the outbox.
+struct Output<'a, 'log> {
+    steps: &'a mut Vec<Step>,
+    log: Option<StepWriter<'log>>,
+    dropped: usize,
+}
+
+impl Steps for Output<'_, '_> {
+    fn text(&mut self, text: &str) {
+        self.log.iter_mut().for_each(|log| log.text(text));
+        step::append_text(self.steps, text);
+    }
+
+    fn step(&mut self, step: Step) {
+        self.log.iter_mut().for_each(|log| log.step(&step));
+        step::append(self.steps, step);
+    }
+
+    fn dropped(&mut self, bytes: usize) {
+        self.dropped += bytes;
+    }
+}
+
+fn text_bytes(event: &Event) -> usize {
+    match event {
+        Event::TextDelta(text) | Event::ReasoningDelta(text) | Event::ToolStart(text) | Event::ToolSummary(text) => {
+            text.len()
+        }
+        Event::Media(media) => step::media_text_bytes(media),
+        _ => 0,
+    }
+}
+
+fn wake(mut state: MutexGuard<'_, InputState>) {
+    let waker = state.waker.take();
+    drop(state);
+    waker.into_iter().for_each(Waker::wake);
+}
+
+/// Waking an actor costs more than all else that a delta does, so text waits here for as long as that changes nothing.
+fn wake_for_text(state: MutexGuard<'_, InputState>) {
+    if state.charged >= state.wake_threshold && !state.arrivals.steps.is_empty() {
+        wake(state);
+    }
+}
+
+/// For a caller that feeds a reply from a request, and answers according to how its input ended.
+impl InputQueue {
+    /// The queue of this reply.
+    pub fn of(ticket: &Ticket) -> &Self {
+        &ticket.0.input
+    }
+
+    /// Whether nothing that could be shown has come.
+    pub fn is_empty(&self) -> bool {
+        self.state.lock().text_bytes == 0
+    }
+
+    /// Whether the reply is still open, with all of its input.
+    pub fn is_whole(&self) -> bool {
+        self.state.lock().whole
+    }
+
+    /// Ends the input for this reason, which it gives back. What came before is still delivered.
+    pub fn interrupt(&self, error: Error) -> Error {
+        self.close(Some(error.problem()));
+        error
+    }
+
+    /// Ends the input and the delivery for this reason.
+    pub fn fail(&self, error: &Error) {
+        self.halt(Halt::Failed(error.problem()));
+    }
+}
+
+impl InputQueue {
+    pub(crate) fn new(memory: Arc<Memory>, limits: Limits, settings: &Settings) -> Self {
+        let state = InputState { planner: Some(Box::new(Planner::new(settings, false))), ..InputState::default() };
+        Self { state: Mutex::new(state), memory, limits }
+    }
+
+    /// Takes the steps of a reply from the outbox. They were accepted once, so no limit refuses them now.
+    pub(crate) fn restore(&self, mut steps: Vec<Step>, settings: &Settings) {
+        for step in &mut steps {
+            if let Step::Media(media) = step {
+                *media = self.memory.hold_regardless(media.clone());
+            }
+        }
+        let mut state = self.state.lock();
+        state.planner = match steps.last() {
+            Some(Step::End(summary)) => {
+                state.whole = summary.interruption.is_none();
+                None
+            }
+            _ => Some(Box::new(Planner::new(settings, steps.iter().any(Step::is_output)))),
+        };
+        state.charged = steps.iter().map(Step::text_bytes).sum();
+        state.text_bytes = state.charged;
+        self.memory.charge_regardless(state.charged);
+        state.arrivals.steps = steps;
+    }
+
+    pub(crate) fn record_to(&self, log: Arc<ReplyLog>) {
+        self.state.lock().log = Some(log);
+    }
+
+    pub(crate) fn log(&self) -> Option<Arc<ReplyLog>> {
+        self.state.lock().log.clone()
+    }
+
+    pub(super) fn set_wake_threshold(&self, bytes: usize) {
+        self.state.lock().wake_threshold = bytes;
+    }
+
+    pub(super) fn heard_at(&self) -> Option<Instant> {
+        self.state.lock().heard_at
+    }
+
+    pub(super) fn push_text(&self, text: &str) -> Result<(), Error> {
+        if text.is_empty() {
+            return self.admit(0, InputKind::KeepAlive).map(drop);
+        }
+        let mut state = self.admit(text.len(), InputKind::Text)?;
+        self.plan(&mut state, |planner, out| planner.handle_text(text, out));
+        wake_for_text(state);
+        Ok(())
+    }
+
+    pub(super) fn push(&self, event: Event) -> Result<(), Error> {
+        let (event, kind) = match event {
+            Event::TextDelta(text) => return self.push_text(&text),
+            Event::ReasoningDelta(text) if text.is_empty() => return self.push_text(""),
+            Event::ReasoningDelta(_) => (event, InputKind::Reasoning),
+            Event::Error(mut message) => {
+                message.truncate(message.floor_char_boundary(LONGEST_ERROR));
+                self.push_text("")?;
+                self.close(Some(Problem::new("agent_error", message)));
+                return Ok(());
+            }
+            Event::Media(media) => {
+                let held = self.memory.hold(media, &self.limits).map_err(|error| self.interrupt(error))?;
+                (Event::Media(held), InputKind::Other)
+            }
+            event => (event, InputKind::Other),
+        };
+        let mut state = self.admit(text_bytes(&event), kind)?;
+        self.plan(&mut state, |planner, out| planner.handle(event, out));
+        if kind == InputKind::Reasoning {
+            wake_for_text(state)
+        } else {
+            wake(state)
+        }
+        Ok(())
+    }
+
+    /// Charges an event. A refusal ends the input: a producer that carried on would leave a hole in the text.
+    fn admit(&self, bytes: usize, kind: InputKind) -> Result<MutexGuard<'_, InputState>, Error> {
+        let mut state = self.state.lock();
+        if state.planner.is_none() {
+            return Err(Error::new(ErrorKind::Ended, "the reply has ended"));
+        }
+        let events = usize::from(kind == InputKind::Other || kind != InputKind::KeepAlive && kind != state.last_kind);
+        let too_large = |message| Err(Error::new(ErrorKind::TooLarge, message));
+        let limit = self.limits.reply_bytes;
+        let admitted = if state.text_bytes + bytes > limit {
+            too_large(format!("the reply is over {limit} bytes of text, the limit in gateway.limits.replyBytes"))
+        } else if state.events + events > MOST_EVENTS {
+            too_large(format!("the reply has over {MOST_EVENTS} events, counting a run of deltas as one"))
+        } else {
+            self.memory.charge(bytes, &self.limits)
+        };
+        if let Err(error) = admitted {
+            drop(state);
+            return Err(self.interrupt(error));
+        }
+        state.text_bytes += bytes;
+        state.charged += bytes;
+        state.events += events;
+        if kind != InputKind::KeepAlive {
+            state.last_kind = kind;
+        }
+        state.heard_at = Some(Instant::now());
+        Ok(state)
+    }
+
+    /// Runs the planner, unless the input has ended.
+    fn plan(&self, state: &mut InputState, plan: impl FnOnce(&mut Planner, &mut Output<'_, '_>)) {
+        let InputState { planner: Some(planner), arrivals, log, .. } = state else { return };
+        let run = |log: Option<StepWriter<'_>>| {
+            let mut output = Output { steps: &mut arrivals.steps, log, dropped: 0 };
+            plan(planner, &mut output);
+            output.dropped
+        };
+        let dropped = match log {
+            Some(log) => log.add_steps(|writer| run(Some(writer))),
+            None => run(None),
+        };
+        if dropped > 0 {
+            self.release_from(state, dropped);
+        }
+    }
+
+    /// Ends the input, cleanly or for this reason, unless it has ended.
+    pub(crate) fn close(&self, interruption: Option<Problem>) {
+        let mut state = self.state.lock();
+        if state.planner.is_some() {
+            state.whole = interruption.is_none();
+            self.plan(&mut state, |planner, out| planner.end(interruption, out));
+            state.planner = None;
+            wake(state);
+        }
+    }
+
+    /// Ends the input and the delivery.
+    pub(crate) fn halt(&self, halt: Halt) {
+        let mut state = self.state.lock();
+        state.planner = None;
+        if let (Halt::Cancelled, Some(log)) = (&halt, &state.log) {
+            log.add_cancel();
+        }
+        state.arrivals.halt.get_or_insert(halt);
+        wake(state);
+    }
+
+    /// Swaps what has arrived for `empty`, whose list is reused.
+    pub(super) fn take(&self, empty: &mut Arrivals, waker: &Waker) {
+        let mut state = self.state.lock();
+        std::mem::swap(&mut state.arrivals, empty);
+        state.waker.get_or_insert_with(|| waker.clone());
+    }
+
+    /// These bytes are confirmed, or will never be shown.
+    pub(super) fn release(&self, bytes: usize) {
+        self.release_from(&mut self.state.lock(), bytes);
+    }
+
+    fn release_from(&self, state: &mut InputState, bytes: usize) {
+        let bytes = bytes.min(state.charged);
+        state.charged -= bytes;
+        self.memory.release(bytes);
+    }
+
+    /// Frees all that the queue holds. The reply is over, though its handles may live on.
+    pub(crate) fn clear(&self) {
+        let left = std::mem::take(&mut *self.state.lock());
+        self.memory.release(left.charged);
+    }
+}

@@ -1,0 +1,21 @@
+//! One reply, from the producer's handle to the courier.
+//!
+//! The producer's events enter the `input` queue, where the `planner` turns them into `step`s, which are stored. The
+//! reply's `actor` takes the steps from the queue and feeds them to the `stages`.
+
+mod actor;
+mod handle;
+mod input;
+mod memory;
+mod planner;
+mod stages;
+mod step;
+mod tap;
+
+pub(crate) use handle::SharedReply;
+pub use handle::{Reply, Ticket};
+pub use input::InputQueue;
+pub use memory::{Memory, MemoryCharge};
+pub(crate) use stages::{Launch, start};
+pub(crate) use step::Step;
+pub use tap::{Sighting, Tap};

@@ -1,0 +1,233 @@
+//! Starts the actors of one reply from its settings.
+
+use super::actor::{Conclude, ReplyActor};
+use super::handle::SharedReply;
+use super::tap::{ConfirmationTap, Sighting, Tap, TapActor};
+use crate::Receipt;
+use crate::receipt::InputSummary;
+use actix::{Actor, Addr, AsyncContext, Context, Recipient};
+use futures_util::FutureExt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::Duration;
+use tracing::Instrument;
+use tutur_channels::{
+    Account, Address, Checkpoint, Courier, DeliveryOptions, Fitter, Halt, Parcel, Problem, Profile, Report,
+};
+use tutur_chunker::{Block, ChunkMode, Chunker, ChunkerActor, Envelope};
+use tutur_coalescer::{CoalesceConfig, CoalescerActor};
+use tutur_config::{BlockBreak, DeliveryPath, Reasoning, Settings, StreamMode};
+use tutur_delay::{DelayActor, DelayConfig};
+use tutur_telegram_preview::{Activity, Preview, PreviewActor, PreviewMode};
+
+/// All that one reply's delivery needs.
+pub(crate) struct Launch {
+    pub(crate) shared: Arc<SharedReply>,
+    pub(crate) account: Account,
+    pub(crate) address: Address,
+    pub(crate) settings: Settings,
+    /// Where an earlier process left off.
+    pub(crate) resume: Option<Checkpoint>,
+    pub(crate) idle: Duration,
+    pub(crate) expiry: Duration,
+    pub(crate) seed: u64,
+    pub(crate) tap: Option<Tap>,
+}
+
+pub(super) type Next = Recipient<Envelope<Parcel>>;
+
+/// Where the reply actor sends the steps.
+pub(super) enum Route {
+    Blocks(Next),
+    Preview(Addr<PreviewActor>),
+    /// Text is held here until its message ends, then packed.
+    Held(Box<Preview>, Next),
+}
+
+impl Route {
+    pub(super) fn envelope(&mut self, envelope: Envelope<Parcel>) {
+        match self {
+            Self::Blocks(chunker) => chunker.do_send(envelope),
+            Self::Preview(preview) => preview.do_send(envelope),
+            Self::Held(held, next) => {
+                let now = now();
+                held.handle(envelope, now);
+                std::iter::from_fn(|| held.poll_output(now)).for_each(|envelope| next.do_send(envelope));
+            }
+        }
+    }
+
+    pub(super) fn activity(&self, activity: Activity) {
+        if let Self::Preview(preview) = self {
+            preview.do_send(activity);
+        }
+    }
+}
+
+fn now() -> std::time::Instant {
+    tokio::time::Instant::now().into_std()
+}
+
+/// Starts the reply on the current arbiter. The future gives its receipt and the report behind it.
+pub(crate) fn start(launch: Launch) -> impl Future<Output = (Receipt, Report)> {
+    let Launch { shared, account, address, settings, resume, idle, expiry, seed, tap } = launch;
+    let (text_taken, parcels_taken) = resume.as_ref().map_or((0, 0), |it| (it.text_taken(), it.parcels_taken()));
+    let log = shared.input.log();
+    let mut options = delivery_options(&settings, account.profile());
+    (options.expiry, options.seed) = (expiry, Some(seed));
+    if log.is_some() {
+        // What is on disk can wait out an outage; without it, the caller is better served by an early failure.
+        options.retry_for = expiry;
+    }
+    let (reply, courier) = (Context::<ReplyActor>::new(), Context::<Courier>::new());
+    let mut wiring = Wiring {
+        settings: &settings,
+        fitter: options.fitter.clone(),
+        delivery: Some(Courier::new(&account, address, options).confirm_to(reply.address().recipient())),
+        courier: courier.address(),
+        text_taken,
+        tap: tap.clone(),
+    };
+    if let Some(tap) = tap {
+        wiring.change_courier(|courier| courier.confirm_to(ConfirmationTap(tap).start().recipient()));
+    }
+    let route = match (settings.path, settings.block_break) {
+        (DeliveryPath::Blocks, BlockBreak::TextEnd) => wiring.streamed_blocks(seed),
+        (DeliveryPath::Blocks, BlockBreak::MessageEnd) => wiring.packed_blocks(seed),
+        // A resumed reply has all its text at once, and its page is finished in place by the first block.
+        (DeliveryPath::Preview, _) if resume.is_none() => wiring.preview(),
+        _ => wiring.held(wiring.fitter.clone(), wiring.courier.clone().recipient()),
+    };
+    if let Some(log) = log {
+        wiring.change_courier(|courier| courier.with_journal(log, resume.unwrap_or_default()));
+    }
+    shared.input.set_wake_threshold(wake_threshold(&settings));
+    let id = shared.id.clone();
+    let actor = ReplyActor::new(shared, route, courier.address(), idle, parcels_taken);
+    let reply = wiring.guard(reply, actor);
+    let report = wiring.delivery.take().map(|mut delivery| {
+        let report = delivery.report();
+        courier.run(delivery);
+        report
+    });
+    async move {
+        let report = futures_util::future::OptionFuture::from(report).await.unwrap_or_default();
+        let receipt = reply.send(Conclude(report.clone())).await;
+        (receipt.unwrap_or_else(|_| Receipt::new(&id, report.clone(), InputSummary::default())), report)
+    }
+}
+
+/// How many bytes must be unconfirmed before a delta can lead to a call. A text has at least as many bytes as UTF-16
+/// units, and what the chunker holds is unconfirmed, so below its minimum it has no block. (One that a repair brings
+/// up to the minimum waits for that many more bytes.)
+fn wake_threshold(settings: &Settings) -> usize {
+    match (settings.path, settings.block_break) {
+        _ if settings.reasoning != Reasoning::Off => 0,
+        (DeliveryPath::Preview, _) => 0,
+        (DeliveryPath::Blocks, BlockBreak::TextEnd) if settings.chunk_mode == ChunkMode::Newline => 0,
+        (DeliveryPath::Blocks, BlockBreak::TextEnd) => settings.chunk.min_chars,
+        _ => usize::MAX,
+    }
+}
+
+fn delivery_options(settings: &Settings, profile: &Profile) -> DeliveryOptions {
+    let mut options = DeliveryOptions::new(profile);
+    options.fitter = Fitter::new(profile.dialect, settings.text_chunk_limit)
+        .with_max_lines(settings.max_lines)
+        .with_tables(settings.tables);
+    options.reply_to = settings.reply_to_mode;
+    options.link_preview = settings.link_preview;
+    options.native_streaming = settings.native_streaming;
+    options.on_uncertain = settings.on_uncertain;
+    options
+}
+
+/// Chains stages backwards from the courier, which starts last because it has to know who wants its confirmations.
+struct Wiring<'a> {
+    settings: &'a Settings,
+    fitter: Fitter,
+    delivery: Option<Courier>,
+    courier: Addr<Courier>,
+    text_taken: usize,
+    tap: Option<Tap>,
+}
+
+impl Wiring<'_> {
+    fn change_courier(&mut self, change: impl FnOnce(Courier) -> Courier) {
+        self.delivery = self.delivery.take().map(change);
+    }
+
+    fn streamed_blocks(&mut self, seed: u64) -> Route {
+        let Settings { chunk, chunk_mode, coalesce, .. } = *self.settings;
+        let mut next = self.paused(seed);
+        let merge = |it: tutur_config::Coalesce| {
+            CoalesceConfig::new(it.min_chars, it.max_chars, Duration::from_millis(it.idle_ms)).ok()
+        };
+        if let Some(config) = coalesce.and_then(merge) {
+            let coalescer = CoalescerActor::new(config.with_joiner(chunk.break_preference), next);
+            next = self.guard(Context::new(), coalescer).recipient();
+        }
+        let mut chunker = Chunker::new(chunk.chunk_config().with_mode(chunk_mode));
+        chunker.resume_at(self.text_taken);
+        Route::Blocks(
+            self.guard(Context::new(), ChunkerActor::new(chunker, self.tapped(Sighting::Cut, next))).recipient(),
+        )
+    }
+
+    fn packed_blocks(&mut self, seed: u64) -> Route {
+        let next = self.paused(seed);
+        self.held(Fitter::new(Profile::default().dialect, self.settings.chunk.max_chars), next)
+    }
+
+    fn paused(&mut self, seed: u64) -> Next {
+        let courier = self.courier.clone().recipient();
+        let pauses = |(min, max)| DelayConfig::custom(Duration::from_millis(min), Duration::from_millis(max)).ok();
+        let Some(config) = self.settings.delay_ms.and_then(pauses) else { return courier };
+        let delay =
+            self.guard(Context::new(), DelayActor::new(config, !seed, self.tapped(Sighting::Released, courier)));
+        self.change_courier(|courier| courier.confirm_to(delay.clone().recipient()));
+        self.tapped(Sighting::Queued, delay.recipient())
+    }
+
+    fn preview(&mut self) -> Route {
+        let mode = match self.settings.stream_mode {
+            StreamMode::Block => PreviewMode::Block(self.settings.draft_chunk.chunk_config()),
+            StreamMode::Progress => PreviewMode::Progress,
+            StreamMode::Partial | StreamMode::Off => PreviewMode::Partial,
+        };
+        let preview = Preview::new(mode, self.fitter.clone()).with_chunk_mode(self.settings.chunk_mode);
+        let next = self.tapped(Sighting::Cut, self.courier.clone().recipient());
+        let preview = self.guard(Context::new(), PreviewActor::new(preview, next));
+        self.change_courier(|courier| courier.show_to(preview.clone().recipient()));
+        Route::Preview(preview)
+    }
+
+    fn held(&self, fitter: Fitter, next: Next) -> Route {
+        let mut held = Preview::new(PreviewMode::Off, fitter).with_chunk_mode(self.settings.chunk_mode);
+        held.resume_at(self.text_taken);
+        Route::Held(Box::new(held), self.tapped(Sighting::Cut, next))
+    }
+
+    fn tapped(&self, sighting: fn(Block) -> Sighting, next: Next) -> Next {
+        match self.tap.clone() {
+            Some(tap) => TapActor { tap, sighting, next }.start().recipient(),
+            None => next,
+        }
+    }
+
+    /// Runs an actor so that its panic fails this reply, with a receipt. Actix's own supervisor cannot do that.
+    fn guard<A: Actor<Context = Context<A>>>(&self, context: Context<A>, actor: A) -> Addr<A> {
+        let (address, courier) = (context.address(), self.courier.downgrade());
+        let mut running = context.into_future(actor);
+        let guarded = async move {
+            if AssertUnwindSafe(&mut running).catch_unwind().await.is_err() {
+                let halt = Halt::Failed(Problem::new("internal", "a stage of the reply panicked; see the log"));
+                courier.upgrade().into_iter().for_each(|courier| courier.do_send(halt.clone()));
+                // Dropping the context polls the actor once more.
+                let _ = catch_unwind(AssertUnwindSafe(|| drop(running)));
+            }
+        };
+        actix::spawn(guarded.in_current_span());
+        address
+    }
+}

@@ -1,0 +1,66 @@
+//! What a reply is to show.
+
+use crate::receipt::InputSummary;
+use tutur_channels::{Media, MediaSource};
+use tutur_telegram_preview::Activity;
+
+/// One thing that delivery has to do, after the filter and every other rule about content have had their say.
+///
+/// The outbox stores steps, and a checkpoint counts positions in them. So a reply that a later release resumes goes
+/// on with the very text that it began with, however the filter has changed.
+#[derive(Clone, Debug)]
+pub(crate) enum Step {
+    Text(String),
+    PartEnd,
+    MessageEnd,
+    /// The message's text that has not been sent is dropped.
+    Discard,
+    /// Markdown for a message of its own.
+    Note(String),
+    Media(Media),
+    /// Shows only in a live preview.
+    Activity(Activity),
+    End(InputSummary),
+}
+
+impl Step {
+    /// Whether it puts something into the chat to stay.
+    pub(super) fn is_output(&self) -> bool {
+        matches!(self, Self::Text(_) | Self::Note(_) | Self::Media(_))
+    }
+
+    /// The bytes of text that it holds, not counting an attachment's content.
+    pub(super) fn text_bytes(&self) -> usize {
+        match self {
+            Self::Text(text) | Self::Note(text) => text.len(),
+            Self::Media(media) => media_text_bytes(media),
+            _ => 0,
+        }
+    }
+}
+
+pub(super) fn media_text_bytes(media: &Media) -> usize {
+    let name = match media.source() {
+        MediaSource::Url(name) | MediaSource::File { name, .. } => name.len(),
+        _ => 0,
+    };
+    name + media.caption().map_or(0, str::len)
+}
+
+/// Adds text to a list of steps. It needs no allocation of its own if the last step is text too.
+pub(super) fn append_text(steps: &mut Vec<Step>, text: &str) {
+    match steps.last_mut() {
+        Some(Step::Text(last)) => last.push_str(text),
+        _ => steps.push(Step::Text(text.to_owned())),
+    }
+}
+
+/// Adds a step to a list, joined to the last one if both are reasoning.
+pub(super) fn append(steps: &mut Vec<Step>, step: Step) {
+    match (steps.last_mut(), step) {
+        (Some(Step::Activity(Activity::Reasoning(last))), Step::Activity(Activity::Reasoning(more))) => {
+            last.push_str(&more);
+        }
+        (_, step) => steps.push(step),
+    }
+}

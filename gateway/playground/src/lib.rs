@@ -1,0 +1,16 @@
+#![doc = include_str!("../README.md")]
+
+mod content;
+mod model;
+mod recording;
+mod rehearsal;
+mod routes;
+mod samples;
+mod setup;
+
+pub use content::{Content, Run, SectionKind};
+pub use model::{DEFAULT_SPEED, Model, SPEEDS};
+pub use recording::{Action, Chat, Recording, refusal};
+pub use rehearsal::{Rehearsal, RehearsalError, WorkLimit};
+pub use routes::serve;
+pub use samples::SAMPLES;

@@ -1,0 +1,97 @@
+//! Tutur's own events, as JSON lines.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde_json::Value;
+use tutur_channel_core::Media;
+
+use super::DecodeError;
+use super::media::{self, MediaRules};
+use super::payload::{Outcome, non_empty, parse};
+use super::reader::{InputEnd, Reader};
+use crate::Event;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    TextDelta,
+    TextEnd,
+    MessageEnd,
+    ReasoningDelta,
+    ToolStart,
+    ToolSummary,
+    Media,
+    Error,
+}
+
+/// Flat, because serde reads a tagged enum through a copy of the whole line.
+#[derive(Deserialize)]
+#[serde(expecting = "a JSON object")]
+struct Line {
+    r#type: Kind,
+    text: Option<String>,
+    name: Option<String>,
+    message: Option<String>,
+    url: Option<String>,
+    path: Option<PathBuf>,
+    data: Option<String>,
+    caption: Option<String>,
+}
+
+fn required(value: Option<String>, field: &str) -> Result<String, DecodeError> {
+    value.ok_or_else(|| DecodeError::missing(field))
+}
+
+#[derive(Debug)]
+pub(super) struct Events;
+
+impl Reader for Events {
+    fn is_event_stream(&self) -> bool {
+        false
+    }
+
+    fn recognizes(&self, payload: &Value) -> bool {
+        matches!(
+            payload["type"].as_str(),
+            Some("text_delta" | "reasoning_delta" | "tool_start" | "tool_summary" | "media")
+        )
+    }
+
+    fn read(&mut self, data: &str, rules: &MediaRules, out: &mut dyn FnMut(Event)) -> Result<Outcome, DecodeError> {
+        let line: Line = parse(data)?;
+        out(match line.r#type {
+            Kind::TextDelta => Event::TextDelta(required(line.text, "text")?),
+            Kind::TextEnd => Event::TextEnd,
+            Kind::MessageEnd => Event::MessageEnd,
+            Kind::ReasoningDelta => Event::ReasoningDelta(required(line.text, "text")?),
+            Kind::ToolStart => Event::ToolStart(required(line.name, "name")?),
+            Kind::ToolSummary => Event::ToolSummary(required(line.text, "text")?),
+            Kind::Media => Event::Media(attachment(line, rules)?),
+            Kind::Error => return Ok(Outcome::Failed(required(line.message, "message")?)),
+        });
+        Ok(Outcome::Continue)
+    }
+
+    fn at_end(&self) -> InputEnd {
+        InputEnd::Normal
+    }
+
+    fn has_files(&self) -> bool {
+        true
+    }
+}
+
+fn attachment(line: Line, rules: &MediaRules) -> Result<Media, DecodeError> {
+    let name = non_empty(line.name);
+    let media = match (line.url, line.path, line.data) {
+        (Some(url), None, None) => media::link(url)?,
+        (None, Some(path), None) => rules.read(&path, name)?,
+        (None, None, Some(data)) => rules.decode(&data, required(name, "name")?)?,
+        _ => return Err(DecodeError::bad_input("a media event needs exactly one of `url`, `path` and `data`")),
+    };
+    Ok(match non_empty(line.caption) {
+        Some(caption) => media.with_caption(caption),
+        None => media,
+    })
+}

@@ -1,0 +1,99 @@
+//! Stream formats: bytes in, [`Event`](crate::Event)s out.
+//!
+//! [`Decoder`] checks the bytes, `framing` cuts them into JSON payloads, and each format's `Reader` reads those.
+//! A new format is a module with a `Reader`, and a variant of [`Format`].
+
+mod anthropic;
+mod decoder;
+mod error;
+mod events;
+mod framing;
+mod media;
+mod ollama;
+mod openai;
+mod payload;
+mod reader;
+mod responses;
+mod utf8;
+
+use std::{fmt, str::FromStr};
+
+pub use decoder::Decoder;
+pub use error::{DecodeError, DecodeErrorKind};
+pub use media::MediaPaths;
+
+/// How a reply is written as bytes. It parses from, and displays as, the name given with each variant.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// `text`: raw UTF-8.
+    #[default]
+    Text,
+    /// `events`: Tutur's own events, as JSON lines.
+    Events,
+    /// `openai`: a Chat Completions stream.
+    OpenAi,
+    /// `openai-responses`: a Responses stream.
+    OpenAiResponses,
+    /// `anthropic`: a Messages stream.
+    Anthropic,
+    /// `ollama`: the JSON lines of `/api/chat` or `/api/generate`.
+    Ollama,
+}
+
+impl Format {
+    /// Every format.
+    pub const ALL: &[Self] =
+        &[Self::Text, Self::Events, Self::OpenAi, Self::OpenAiResponses, Self::Anthropic, Self::Ollama];
+
+    /// The format's name.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Text => "text",
+            Self::Events => "events",
+            Self::OpenAi => "openai",
+            Self::OpenAiResponses => "openai-responses",
+            Self::Anthropic => "anthropic",
+            Self::Ollama => "ollama",
+        }
+    }
+
+    /// `None` for raw text, which has no payloads.
+    fn reader(self) -> Option<Box<dyn reader::Reader>> {
+        Some(match self {
+            Self::Text => return None,
+            Self::Events => Box::new(events::Events),
+            Self::OpenAi => Box::<openai::OpenAi>::default(),
+            Self::OpenAiResponses => Box::<responses::Responses>::default(),
+            Self::Anthropic => Box::<anthropic::Anthropic>::default(),
+            Self::Ollama => Box::new(ollama::Ollama),
+        })
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl FromStr for Format {
+    type Err = UnknownFormat;
+
+    fn from_str(name: &str) -> Result<Self, UnknownFormat> {
+        Self::ALL.iter().copied().find(|format| format.as_str() == name).ok_or_else(|| UnknownFormat(name.to_owned()))
+    }
+}
+
+/// A name that is no [`Format`]. Its message lists those that are.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UnknownFormat(String);
+
+impl fmt::Display for UnknownFormat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<_> = Format::ALL.iter().map(|format| format.as_str()).collect();
+        write!(f, "unknown format `{}`; use one of {}", self.0, names.join(", "))
+    }
+}
+
+impl std::error::Error for UnknownFormat {}

@@ -1,0 +1,43 @@
+//! The trait that each format of JSON payloads implements.
+
+use std::fmt::Debug;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+
+use serde_json::Value;
+
+use super::DecodeError;
+use super::media::MediaRules;
+use super::payload::Outcome;
+use crate::Event;
+
+/// Reads the payloads of one stream. The decoder does the rest: UTF-8, framing, limits, line numbers and error bodies.
+pub(super) trait Reader: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
+    /// Whether payloads are the data of server-sent events. Otherwise each is a line.
+    fn is_event_stream(&self) -> bool;
+
+    /// Whether a payload is plainly of this format, so that a stream given as another one gets a helpful error.
+    fn recognizes(&self, payload: &Value) -> bool;
+
+    /// Gives the events of one payload to `out`.
+    fn read(&mut self, data: &str, media: &MediaRules, out: &mut dyn FnMut(Event)) -> Result<Outcome, DecodeError>;
+
+    /// What it would mean if the input ended here.
+    fn at_end(&self) -> InputEnd {
+        InputEnd::CutOff
+    }
+
+    /// Whether a payload can hold an attachment, or name a file to read.
+    fn has_files(&self) -> bool {
+        false
+    }
+}
+
+/// What the end of the input means for a stream that has had no closing payload.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum InputEnd {
+    CutOff,
+    /// The message is known to be whole, so what is missing does not matter.
+    ClosesMessage,
+    /// The format has no closing payload.
+    Normal,
+}

@@ -1,0 +1,8 @@
+#![doc = include_str!("../README.md")]
+
+mod event;
+pub mod filter;
+mod format;
+
+pub use event::Event;
+pub use format::{DecodeError, DecodeErrorKind, Decoder, Format, MediaPaths, UnknownFormat};
