@@ -3,7 +3,7 @@
 mod activity;
 #[cfg(feature = "actor")]
 mod actor;
-mod opening;
+mod first_frame;
 mod preview;
 
 pub use activity::Activity;

@@ -1,14 +1,13 @@
 //! Decides what the live page shows, and when.
 
 use crate::activity::{Activity, Recent};
-use crate::opening::Opening;
+use crate::first_frame::FirstFrame;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 use tutur_chunker::{ChunkConfig, ChunkMode, Chunker, Envelope, Packer};
-use tutur_delivery::{Frame, Parcel};
+use tutur_delivery::{Frame, FramePace, Parcel};
 use tutur_render::Fitter;
 
-const FRAME_INTERVAL: Duration = Duration::from_secs(1);
 /// How soon new text is looked at again after a look that found nothing to show.
 const LOOK_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -27,8 +26,8 @@ pub enum PreviewMode {
     Off,
 }
 
-/// Text waiting for its draft block to complete.
-struct Draft {
+/// Text waiting for its block to complete, in [`PreviewMode::Block`].
+struct BlockBuffer {
     chunker: Chunker,
     held: String,
     /// The source offset of `held`.
@@ -45,13 +44,13 @@ pub struct Preview {
     fitter: Fitter,
     /// Holds the live page alone, so a frame costs the same however many pages are sealed.
     packer: Packer,
-    draft: Option<Box<Draft>>,
+    blocks: Option<Box<BlockBuffer>>,
     recent: Recent,
     output: VecDeque<Envelope<Parcel>>,
     /// `None` once the page has had a frame.
-    opening: Option<Opening>,
+    first_frame: Option<FirstFrame>,
     last_frame: Option<Frame>,
-    next_frame: Option<Instant>,
+    pace: FramePace,
     changed: bool,
     has_answer: bool,
     /// How many line breaks the message's text ends with; `None` while it has none.
@@ -62,17 +61,17 @@ pub struct Preview {
 impl Preview {
     /// A preview whose pages are as large as `fitter` allows.
     pub fn new(mode: PreviewMode, fitter: Fitter) -> Self {
-        let draft = |config| Box::new(Draft { chunker: Chunker::new(config), held: String::new(), start: 0 });
+        let blocks = |config| Box::new(BlockBuffer { chunker: Chunker::new(config), held: String::new(), start: 0 });
         Self {
-            draft: if let PreviewMode::Block(config) = mode { Some(draft(config)) } else { None },
+            blocks: if let PreviewMode::Block(config) = mode { Some(blocks(config)) } else { None },
             packer: fitter.packer(),
             mode,
             fitter,
             recent: Recent::default(),
             output: VecDeque::new(),
-            opening: Some(Opening::default()),
+            first_frame: Some(FirstFrame::default()),
             last_frame: None,
-            next_frame: None,
+            pace: FramePace::default(),
             changed: false,
             has_answer: false,
             line_breaks: None,
@@ -141,7 +140,7 @@ impl Preview {
             (Activity::Tool(name), PreviewMode::Progress) => {
                 self.recent.add_tool(name);
                 self.changed = true;
-                self.opening.iter_mut().for_each(|opening| opening.hurry(now));
+                self.first_frame.iter_mut().for_each(|first_frame| first_frame.make_due(now));
             }
             (Activity::Reasoning(text), _) if !self.has_answer => {
                 self.recent.add_reasoning(text);
@@ -153,16 +152,16 @@ impl Preview {
 
     /// The chat has just shown a frame, so the interval counts from now.
     pub fn handle_shown(&mut self, now: Instant) {
-        self.next_frame = Some(now + FRAME_INTERVAL);
+        self.pace.count_frame(now);
     }
 
     /// When the next frame is due, if there is anything new to show.
     pub fn deadline(&self) -> Option<Instant> {
-        let opening = match &self.opening {
-            Some(opening) => Some(opening.due()?),
+        let first_frame = match &self.first_frame {
+            Some(first_frame) => Some(first_frame.due()?),
             None => None,
         };
-        opening.max(self.next_frame).filter(|_| self.changed)
+        first_frame.max(self.pace.next_frame()).filter(|_| self.changed)
     }
 
     /// The next envelope for the courier.
@@ -174,12 +173,12 @@ impl Preview {
     }
 
     fn add(&mut self, text: &str, now: Instant) {
-        let Some(draft) = &mut self.draft else { return self.add_to_page(text, now) };
-        draft.held.push_str(text);
-        draft.chunker.push(text);
-        if let Some(end) = std::iter::from_fn(|| draft.chunker.poll_block()).map(|block| block.source().end).last() {
-            let complete: String = draft.held.drain(..end - draft.start).collect();
-            draft.start = end;
+        let Some(blocks) = &mut self.blocks else { return self.add_to_page(text, now) };
+        blocks.held.push_str(text);
+        blocks.chunker.push(text);
+        if let Some(end) = std::iter::from_fn(|| blocks.chunker.poll_block()).map(|block| block.source().end).last() {
+            let complete: String = blocks.held.drain(..end - blocks.start).collect();
+            blocks.start = end;
             self.add_to_page(&complete, now);
         }
     }
@@ -189,7 +188,7 @@ impl Preview {
         match self.mode {
             PreviewMode::Off => {}
             // Only a reply that takes a while needs a status.
-            PreviewMode::Progress if self.opening.is_some() => self.note_change("", now),
+            PreviewMode::Progress if self.first_frame.is_some() => self.note_change("", now),
             PreviewMode::Progress => {}
             _ => {
                 self.has_answer = true;
@@ -200,16 +199,16 @@ impl Preview {
 
     fn note_change(&mut self, text: &str, now: Instant) {
         self.changed = true;
-        if let Some(opening) = &mut self.opening {
-            opening.count(text, now);
+        if let Some(first_frame) = &mut self.first_frame {
+            first_frame.count(text, now);
         }
     }
 
     fn end_page(&mut self, end: impl FnOnce(&mut Packer)) {
-        if let Some(draft) = &mut self.draft {
-            let held = std::mem::take(&mut draft.held);
-            draft.start += held.len();
-            draft.chunker.discard();
+        if let Some(blocks) = &mut self.blocks {
+            let held = std::mem::take(&mut blocks.held);
+            blocks.start += held.len();
+            blocks.chunker.discard();
             self.packer.push(&held);
         }
         end(&mut self.packer);
@@ -217,7 +216,7 @@ impl Preview {
         (self.line_breaks, self.has_answer) = (None, false);
         if !matches!(self.mode, PreviewMode::Progress) {
             self.recent.clear_reasoning();
-            (self.opening, self.last_frame, self.changed) = (Some(Opening::default()), None, false);
+            (self.first_frame, self.last_frame, self.changed) = (Some(FirstFrame::default()), None, false);
         }
     }
 
@@ -235,8 +234,8 @@ impl Preview {
             _ if self.has_answer => {
                 self.seal_full_pages();
                 let pending = self.packer.pending();
-                let shown = match (&self.opening, self.mode) {
-                    (Some(opening), PreviewMode::Partial) => opening.whole_words(&pending),
+                let shown = match (&self.first_frame, self.mode) {
+                    (Some(first_frame), PreviewMode::Partial) => first_frame.whole_words(&pending),
                     _ => &pending,
                 };
                 self.changed = !pending[shown.len()..].trim().is_empty();
@@ -246,12 +245,13 @@ impl Preview {
         };
         let is_news = |frame: &Frame| !frame.markdown().trim().is_empty() && self.last_frame.as_ref() != Some(frame);
         let Some(frame) = frame.filter(is_news) else {
-            // Without the opening, a word that was held back gets its turn at the next look.
-            self.opening = self.opening.take().filter(|_| !self.changed);
-            self.next_frame = Some(now + LOOK_INTERVAL);
+            // Stop waiting for a good first frame, so that a word that was held back shows at the next look.
+            self.first_frame = self.first_frame.take().filter(|_| !self.changed);
+            self.pace.wait_until(now + LOOK_INTERVAL);
             return;
         };
-        (self.opening, self.next_frame) = (None, Some(now + FRAME_INTERVAL));
+        self.first_frame = None;
+        self.pace.count_frame(now);
         self.last_frame = Some(frame.clone());
         self.output.push_back(Envelope::Barrier(Parcel::Frame(frame)));
     }

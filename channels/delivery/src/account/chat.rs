@@ -7,11 +7,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// A reply with nothing to send for this long lets others into its thread.
-const FLOOR_TIMEOUT: Duration = Duration::from_secs(30);
+const OWNER_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// One reply's place in a chat.
+/// A reply, and where it goes.
 #[derive(Clone, Debug)]
-pub(crate) struct Seat {
+pub(crate) struct Reply {
     pub(crate) id: u64,
     pub(crate) chat: Arc<str>,
     pub(crate) thread: Option<Arc<str>>,
@@ -41,22 +41,22 @@ impl Class {
         matches!(self, Self::Idle(_))
     }
 
-    fn takes_floor(self) -> bool {
+    fn takes_thread(self) -> bool {
         !self.is_idle() && matches!(self.kind(), CallKind::Send | CallKind::Draft | CallKind::StreamStart)
     }
 }
 
 pub(super) struct Waiter<T> {
-    pub(super) seat: Seat,
+    pub(super) reply: Reply,
     pub(super) class: Class,
     pub(super) not_before: Instant,
     pub(super) ticket: u64,
     pub(super) token: T,
 }
 
-/// The reply that has begun to speak in a thread.
-struct Floor {
-    seat: u64,
+/// The reply that has begun in a thread. Others wait for it, so that replies do not interleave.
+struct Owner {
+    reply: u64,
     active_at: Instant,
 }
 
@@ -69,28 +69,28 @@ pub(super) struct Chat<T> {
     /// One call at a time, so that a 429 is seen before anything else leaves.
     busy: bool,
     waiters: HashMap<u64, Waiter<T>>,
-    floors: HashMap<Option<Arc<str>>, Floor>,
+    owners: HashMap<Option<Arc<str>>, Owner>,
 }
 
 impl<T> Chat<T> {
     pub(super) fn new(meters: Meters, group: bool) -> Self {
-        let (waiters, floors) = (HashMap::new(), HashMap::new());
-        Self { meters, group, lined_up: Vec::new(), wake_at: None, busy: false, waiters, floors }
+        let (waiters, owners) = (HashMap::new(), HashMap::new());
+        Self { meters, group, lined_up: Vec::new(), wake_at: None, busy: false, waiters, owners }
     }
 
-    /// A seat waits for one turn at a time: a new request replaces its last.
+    /// A reply waits for one permit at a time: a new request replaces its last.
     pub(super) fn wait(&mut self, waiter: Waiter<T>) {
-        self.waiters.insert(waiter.seat.id, waiter);
+        self.waiters.insert(waiter.reply.id, waiter);
     }
 
-    pub(super) fn reclaim(&mut self, seat: &Seat, now: Instant) {
-        self.floors.entry(seat.thread.clone()).or_insert(Floor { seat: seat.id, active_at: now });
+    pub(super) fn reclaim(&mut self, reply: &Reply, now: Instant) {
+        self.owners.entry(reply.thread.clone()).or_insert(Owner { reply: reply.id, active_at: now });
     }
 
-    pub(super) fn leave(&mut self, seat: &Seat) {
-        self.waiters.remove(&seat.id);
-        if self.floors.get(&seat.thread).is_some_and(|floor| floor.seat == seat.id) {
-            self.floors.remove(&seat.thread);
+    pub(super) fn leave(&mut self, reply: &Reply) {
+        self.waiters.remove(&reply.id);
+        if self.owners.get(&reply.thread).is_some_and(|owner| owner.reply == reply.id) {
+            self.owners.remove(&reply.thread);
         }
     }
 
@@ -103,44 +103,44 @@ impl<T> Chat<T> {
         if self.busy {
             return None;
         }
-        let Waiter { seat, class, .. } = waiter;
+        let Waiter { reply, class, .. } = waiter;
         let at = self.meters.ready_at(class.kind(), class.is_urgent(), now)?.max(waiter.not_before);
-        let needs_floor = class.takes_floor() || class.is_idle() || *class == Class::Deferrable(CallKind::Typing);
-        match self.floors.get(&seat.thread) {
-            Some(floor) if needs_floor && floor.seat != seat.id => {
-                let has_more = self.waiters.get(&floor.seat).is_some_and(|it| !it.class.is_idle());
-                (!has_more).then(|| at.max(floor.active_at + FLOOR_TIMEOUT))
+        let needs_thread = class.takes_thread() || class.is_idle() || *class == Class::Deferrable(CallKind::Typing);
+        match self.owners.get(&reply.thread) {
+            Some(owner) if needs_thread && owner.reply != reply.id => {
+                let has_more = self.waiters.get(&owner.reply).is_some_and(|it| !it.class.is_idle());
+                (!has_more).then(|| at.max(owner.active_at + OWNER_TIMEOUT))
             }
             _ => Some(at),
         }
     }
 
-    /// Gives the turn to the ready waiter of this class that has waited longest.
+    /// Gives the permit to the ready waiter of this class that has waited longest.
     pub(super) fn begin(&mut self, class: Class, now: Instant) -> Option<Waiter<T>> {
         let ready = self.prospects(now).filter(|(waiter, at)| waiter.class == class && *at <= now);
-        let id = ready.min_by_key(|(waiter, _)| waiter.ticket)?.0.seat.id;
+        let id = ready.min_by_key(|(waiter, _)| waiter.ticket)?.0.reply.id;
         let waiter = self.waiters.remove(&id)?;
         self.busy = true;
         self.meters.begin(class.kind(), now);
-        if class.takes_floor() {
-            self.floors.insert(waiter.seat.thread.clone(), Floor { seat: id, active_at: now });
+        if class.takes_thread() {
+            self.owners.insert(waiter.reply.thread.clone(), Owner { reply: id, active_at: now });
         }
         Some(waiter)
     }
 
-    pub(super) fn end(&mut self, seat: &Seat, class: Class, called: bool, now: Instant) {
+    pub(super) fn end(&mut self, reply: &Reply, class: Class, called: bool, now: Instant) {
         self.busy = false;
         self.meters.end(class.kind(), called, now);
-        if let Some(floor) = self.floors.get_mut(&seat.thread)
-            && floor.seat == seat.id
+        if let Some(owner) = self.owners.get_mut(&reply.thread)
+            && owner.reply == reply.id
             && !class.is_idle()
         {
-            floor.active_at = now;
+            owner.active_at = now;
         }
     }
 
     pub(super) fn is_vacant(&self) -> bool {
-        !self.busy && self.waiters.is_empty() && self.floors.is_empty()
+        !self.busy && self.waiters.is_empty() && self.owners.is_empty()
     }
 
     pub(super) fn waiting(&self) -> usize {

@@ -4,7 +4,7 @@ mod chat;
 mod meter;
 mod schedule;
 
-pub(crate) use chat::{Class, Seat};
+pub(crate) use chat::{Class, Reply};
 pub(crate) use schedule::Usage;
 
 use crate::{Address, Budget, Channel, Profile};
@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
-/// A handle on the actor that paces one account. Every [`Courier`](crate::Courier) of the account asks it for a turn
+/// A handle on the actor that paces one account. Every [`Courier`](crate::Courier) of the account asks it for a permit
 /// before each call, so all replies share its budgets and none interleave. The actor stops with its last handle.
 #[derive(Clone)]
 pub struct Account {
@@ -26,7 +26,7 @@ pub struct Account {
 struct Shared {
     channel: Arc<dyn Channel>,
     profile: Profile,
-    seats: AtomicU64,
+    replies: AtomicU64,
     calls: AtomicU64,
     rate_limited: AtomicU64,
 }
@@ -39,7 +39,7 @@ pub struct AccountStats {
     pub calls: u64,
     /// Calls that the platform answered with a rate limit.
     pub rate_limited: u64,
-    /// Replies waiting for a turn.
+    /// Replies waiting to make a call.
     pub waiting: usize,
     /// Chats that are in use or whose budgets have not yet recovered.
     pub chats: usize,
@@ -62,8 +62,8 @@ impl Account {
     fn with_actor(channel: Arc<dyn Channel>, start: impl FnOnce(AccountActor) -> Addr<AccountActor>) -> Self {
         let profile = channel.profile();
         let schedule = Schedule::new(profile.budgets.clone(), Instant::now().into_std());
-        let [seats, calls, rate_limited] = Default::default();
-        let shared = Arc::new(Shared { channel, profile, seats, calls, rate_limited });
+        let [replies, calls, rate_limited] = Default::default();
+        let shared = Arc::new(Shared { channel, profile, replies, calls, rate_limited });
         Self { actor: start(AccountActor { schedule, timer: None }), shared }
     }
 
@@ -96,61 +96,61 @@ impl Account {
         self.shared.rate_limited.fetch_add(rate_limited.into(), Relaxed);
     }
 
-    pub(crate) fn seat(&self, address: &Address) -> Booking {
-        let seat = Seat {
-            id: self.shared.seats.fetch_add(1, Relaxed),
+    pub(crate) fn register(&self, address: &Address) -> Registration {
+        let reply = Reply {
+            id: self.shared.replies.fetch_add(1, Relaxed),
             chat: address.chat().into(),
             thread: address.thread().map(Arc::from),
             group: self.shared.channel.is_group(address.chat()),
         };
-        Booking { actor: self.actor.clone(), seat }
+        Registration { actor: self.actor.clone(), reply }
     }
 }
 
-/// A seat that is given up when dropped, whatever ended the reply.
-pub(crate) struct Booking {
+/// A reply's entry in its chat. Dropping it lets the next reply in, whatever ended this one.
+pub(crate) struct Registration {
     actor: Addr<AccountActor>,
-    seat: Seat,
+    reply: Reply,
 }
 
-impl Booking {
+impl Registration {
     /// Takes back the thread that this reply held in an earlier process, unless another has it.
     pub(crate) fn reclaim(&self) {
-        self.actor.do_send(Command::Reclaim(self.seat.clone()));
+        self.actor.do_send(Command::Reclaim(self.reply.clone()));
     }
 
-    pub(crate) fn request(&self, class: Class, not_before: Instant) -> oneshot::Receiver<Turn> {
-        let (grant, turn) = oneshot::channel();
-        self.actor.do_send(Command::Request(self.seat.clone(), class, not_before, grant));
-        turn
+    pub(crate) fn request(&self, class: Class, not_before: Instant) -> oneshot::Receiver<Permit> {
+        let (grant, permit) = oneshot::channel();
+        self.actor.do_send(Command::Request(self.reply.clone(), class, not_before, grant));
+        permit
     }
 }
 
-impl Drop for Booking {
+impl Drop for Registration {
     fn drop(&mut self) {
-        self.actor.do_send(Command::Leave(self.seat.clone()));
+        self.actor.do_send(Command::Leave(self.reply.clone()));
     }
 }
 
 /// The right to make one call. Dropping it passes the chat on.
-pub(crate) struct Turn {
+pub(crate) struct Permit {
     actor: Addr<AccountActor>,
-    seat: Seat,
+    reply: Reply,
     class: Class,
     pub(crate) usage: Usage,
 }
 
-impl Drop for Turn {
+impl Drop for Permit {
     fn drop(&mut self) {
-        self.actor.do_send(Command::Return(self.seat.clone(), self.class, self.usage));
+        self.actor.do_send(Command::Return(self.reply.clone(), self.class, self.usage));
     }
 }
 
 enum Command {
-    Request(Seat, Class, Instant, oneshot::Sender<Turn>),
-    Return(Seat, Class, Usage),
-    Reclaim(Seat),
-    Leave(Seat),
+    Request(Reply, Class, Instant, oneshot::Sender<Permit>),
+    Return(Reply, Class, Usage),
+    Reclaim(Reply),
+    Leave(Reply),
     Budgets(Vec<Budget>),
     Load(oneshot::Sender<(usize, usize)>),
 }
@@ -160,7 +160,7 @@ impl Message for Command {
 }
 
 struct AccountActor {
-    schedule: Schedule<oneshot::Sender<Turn>>,
+    schedule: Schedule<oneshot::Sender<Permit>>,
     timer: Option<(std::time::Instant, SpawnHandle)>,
 }
 
@@ -169,12 +169,12 @@ impl Actor for AccountActor {
 }
 
 impl AccountActor {
-    fn grant_turns(&mut self, ctx: &mut Context<Self>) {
+    fn grant_permits(&mut self, ctx: &mut Context<Self>) {
         let now = Instant::now().into_std();
-        while let Some(waiter) = self.schedule.poll_turn(now) {
-            let (seat, class) = (waiter.seat, waiter.class);
-            // A turn that nobody takes is dropped, and so comes back unused.
-            let _ = waiter.token.send(Turn { actor: ctx.address(), seat, class, usage: Usage::default() });
+        while let Some(waiter) = self.schedule.poll_permit(now) {
+            let (reply, class) = (waiter.reply, waiter.class);
+            // A permit that nobody takes is dropped, and so comes back unused.
+            let _ = waiter.token.send(Permit { actor: ctx.address(), reply, class, usage: Usage::default() });
         }
         let Some(deadline) = self.schedule.deadline(now) else { return };
         if self.timer.is_some_and(|(armed, _)| armed <= deadline) {
@@ -185,7 +185,7 @@ impl AccountActor {
         }
         let timer = ctx.run_later(deadline.saturating_duration_since(now), |actor, ctx| {
             actor.timer = None;
-            actor.grant_turns(ctx);
+            actor.grant_permits(ctx);
         });
         self.timer = Some((deadline, timer));
     }
@@ -197,15 +197,15 @@ impl Handler<Command> for AccountActor {
     fn handle(&mut self, command: Command, ctx: &mut Context<Self>) {
         let now = Instant::now().into_std();
         match command {
-            Command::Request(seat, class, not_before, grant) => {
-                self.schedule.handle_request(seat, class, not_before.into_std(), grant, now);
+            Command::Request(reply, class, not_before, grant) => {
+                self.schedule.handle_request(reply, class, not_before.into_std(), grant, now);
             }
-            Command::Return(seat, class, usage) => self.schedule.handle_return(&seat, class, usage, now),
-            Command::Reclaim(seat) => self.schedule.handle_reclaim(&seat, now),
-            Command::Leave(seat) => self.schedule.handle_leave(&seat, now),
+            Command::Return(reply, class, usage) => self.schedule.handle_return(&reply, class, usage, now),
+            Command::Reclaim(reply) => self.schedule.handle_reclaim(&reply, now),
+            Command::Leave(reply) => self.schedule.handle_leave(&reply, now),
             Command::Budgets(budgets) => self.schedule.handle_budgets(budgets, now),
             Command::Load(answer) => drop(answer.send(self.schedule.load())),
         }
-        self.grant_turns(ctx);
+        self.grant_permits(ctx);
     }
 }

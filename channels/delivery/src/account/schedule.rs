@@ -1,16 +1,16 @@
 //! Decides whose call goes next. It has no clock: time comes in as `now` and goes out as a deadline.
 //!
-//! A waiter passes two gates. Its chat lets it through when the chat's budgets, wait and floor allow; the chat then
+//! A waiter passes two gates. Its chat lets it through when the chat's budgets, wait and owner allow; the chat then
 //! stands in the account's line for that class of call until the account's budgets allow too.
 
-use super::chat::{Chat, Class, Seat, Waiter};
+use super::chat::{Chat, Class, Reply, Waiter};
 use super::meter::Meters;
 use crate::{Budget, Scope};
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-/// What became of a turn.
+/// What became of a permit.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Usage {
     pub(crate) called: bool,
@@ -62,39 +62,39 @@ impl<T> Schedule<T> {
         }
     }
 
-    pub(super) fn handle_request(&mut self, seat: Seat, class: Class, not_before: Instant, token: T, now: Instant) {
-        let name = seat.chat.clone();
+    pub(super) fn handle_request(&mut self, reply: Reply, class: Class, not_before: Instant, token: T, now: Instant) {
+        let name = reply.chat.clone();
         self.tickets += 1;
         let ticket = self.tickets;
-        self.chat_of(&seat, now).wait(Waiter { seat, class, not_before, ticket, token });
+        self.chat_of(&reply, now).wait(Waiter { reply, class, not_before, ticket, token });
         self.review(&name, now);
     }
 
-    pub(super) fn handle_reclaim(&mut self, seat: &Seat, now: Instant) {
-        self.chat_of(seat, now).reclaim(seat, now);
-        self.review(&seat.chat, now);
+    pub(super) fn handle_reclaim(&mut self, reply: &Reply, now: Instant) {
+        self.chat_of(reply, now).reclaim(reply, now);
+        self.review(&reply.chat, now);
     }
 
-    pub(super) fn handle_return(&mut self, seat: &Seat, class: Class, usage: Usage, now: Instant) {
+    pub(super) fn handle_return(&mut self, reply: &Reply, class: Class, usage: Usage, now: Instant) {
         self.meters.end(class.kind(), usage.called, now);
         self.meters.block(now + usage.account_wait);
         self.meters.block_kind(class.kind(), now + usage.call_wait);
-        if let Some(chat) = self.chats.get_mut(&seat.chat) {
-            chat.end(seat, class, usage.called, now);
+        if let Some(chat) = self.chats.get_mut(&reply.chat) {
+            chat.end(reply, class, usage.called, now);
             chat.meters.block(now + usage.chat_wait);
         }
-        self.review(&seat.chat, now);
+        self.review(&reply.chat, now);
     }
 
-    pub(super) fn handle_leave(&mut self, seat: &Seat, now: Instant) {
-        if let Some(chat) = self.chats.get_mut(&seat.chat) {
-            chat.leave(seat);
+    pub(super) fn handle_leave(&mut self, reply: &Reply, now: Instant) {
+        if let Some(chat) = self.chats.get_mut(&reply.chat) {
+            chat.leave(reply);
         }
-        self.review(&seat.chat, now);
+        self.review(&reply.chat, now);
     }
 
-    /// The next waiter whose turn it is. Each must be answered by one `handle_return`.
-    pub(super) fn poll_turn(&mut self, now: Instant) -> Option<Waiter<T>> {
+    /// The next waiter that may call. Each must be answered by one `handle_return`.
+    pub(super) fn poll_permit(&mut self, now: Instant) -> Option<Waiter<T>> {
         while self.wakes.first().is_some_and(|(at, _)| *at <= now) {
             let (_, name) = self.wakes.pop_first()?;
             self.review(&name, now);
@@ -122,9 +122,9 @@ impl<T> Schedule<T> {
         (self.chats.len(), self.chats.values().map(Chat::waiting).sum())
     }
 
-    fn chat_of(&mut self, seat: &Seat, now: Instant) -> &mut Chat<T> {
-        let new_chat = || Chat::new(Meters::new(of_chat(&self.budgets, seat.group), now), seat.group);
-        self.chats.entry(seat.chat.clone()).or_insert_with(new_chat)
+    fn chat_of(&mut self, reply: &Reply, now: Instant) -> &mut Chat<T> {
+        let new_chat = || Chat::new(Meters::new(of_chat(&self.budgets, reply.group), now), reply.group);
+        self.chats.entry(reply.chat.clone()).or_insert_with(new_chat)
     }
 
     fn line_times(&self, now: Instant) -> impl Iterator<Item = (Class, Instant)> {

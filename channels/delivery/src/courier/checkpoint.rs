@@ -21,7 +21,7 @@ pub struct Checkpoint {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) parcel_text: Option<usize>,
     pub(super) queue: VecDeque<Piece>,
-    pub(super) page: Option<Page>,
+    pub(super) page: Option<StoredPage>,
     pub(super) retired: Vec<Retired>,
     pub(super) messages: Vec<MessageId>,
     pub(super) confirmed: u32,
@@ -87,7 +87,7 @@ impl Checkpoint {
     }
 
     pub(super) fn awaits_attachment(&self) -> bool {
-        self.queue.front().is_some_and(|piece| piece.role == Role::Attachment)
+        self.first_role() == Some(Role::Attachment)
     }
 
     /// Counts the first piece as uncertain, once, if an attempt to send it was never answered.
@@ -100,10 +100,18 @@ impl Checkpoint {
         }
     }
 
-    pub(super) fn retire_page(&mut self) {
-        if let Some(page) = self.page.take() {
-            self.retired.push(Retired { id: page.id, spare: page.kind != PageKind::Answer });
-        }
+    pub(super) fn first_role(&self) -> Option<Role> {
+        self.queue.front().map(|piece| piece.role)
+    }
+
+    /// Counts a piece as confirmed, in this message if the platform named one.
+    pub(super) fn confirm(&mut self, message: Option<MessageId>) {
+        self.confirmed += 1;
+        self.messages.extend(message);
+    }
+
+    pub(super) fn mark_retired_pages_spare(&mut self) {
+        self.retired.iter_mut().for_each(|page| page.spare = true);
     }
 }
 
@@ -132,9 +140,15 @@ pub(super) enum Role {
     Stream,
 }
 
+impl Role {
+    pub(super) fn is_frame(self) -> bool {
+        matches!(self, Self::Page(_) | Self::Stream)
+    }
+}
+
 /// The message that a live preview is shown in.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Page {
+pub(super) struct StoredPage {
     pub(super) id: MessageId,
     pub(super) kind: PageKind,
     pub(super) streaming: bool,

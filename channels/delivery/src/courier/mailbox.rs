@@ -1,17 +1,17 @@
-//! The work that waits for a lane.
+//! What has been sent to a courier and waits to be delivered.
 
 use super::parcel::{Frame, PageKind, Parcel};
 use super::report::Halt;
 use crate::Media;
-use std::cell::RefCell;
+use std::cell::{Ref, RefCell};
 use std::collections::VecDeque;
 use std::ops::Range;
 use tokio::sync::Notify;
 use tutur_chunker::{Block, Envelope};
 
-pub(super) enum Job {
+pub(super) enum Task {
     Block(Block),
-    /// A block discarded before its turn. It still gets its confirmation, in order.
+    /// A block discarded before it was sent. It still gets its confirmation, in order.
     Discarded(Range<usize>),
     Note(String),
     Media(Media),
@@ -22,45 +22,66 @@ pub(super) enum Job {
 
 #[derive(Default)]
 pub(super) struct Mailbox {
-    pub(super) jobs: RefCell<VecDeque<Job>>,
-    /// The newest frame not yet shown. It is newer than every job.
-    pub(super) frame: RefCell<Option<Frame>>,
+    tasks: RefCell<VecDeque<Task>>,
+    /// The newest frame not yet shown. It is newer than every task.
+    frame: RefCell<Option<Frame>>,
     halt: RefCell<Option<Halt>>,
-    pub(super) changed: Notify,
+    changed: Notify,
 }
 
 impl Mailbox {
     pub(super) fn post(&self, envelope: Envelope<Parcel>) {
         match envelope {
-            Envelope::Block(block) => self.push(Job::Block(block)),
-            Envelope::Text(text) | Envelope::Barrier(Parcel::Note(text)) => self.push(Job::Note(text)),
-            Envelope::Barrier(Parcel::Media(media)) => self.push(Job::Media(media)),
-            Envelope::Barrier(Parcel::Replace) => self.push(Job::Replace),
-            Envelope::Barrier(Parcel::Break) => self.jobs.borrow_mut().push_back(Job::Break),
+            Envelope::Block(block) => self.push(Task::Block(block)),
+            Envelope::Text(text) | Envelope::Barrier(Parcel::Note(text)) => self.push(Task::Note(text)),
+            Envelope::Barrier(Parcel::Media(media)) => self.push(Task::Media(media)),
+            Envelope::Barrier(Parcel::Replace) => self.push(Task::Replace),
+            Envelope::Barrier(Parcel::Break) => self.tasks.borrow_mut().push_back(Task::Break),
             Envelope::Barrier(Parcel::Frame(frame)) => *self.frame.borrow_mut() = Some(frame),
             Envelope::Discard => self.discard(),
-            Envelope::End => self.push(Job::End),
+            Envelope::End => self.push(Task::End),
             _ => return,
         }
         self.changed.notify_one();
     }
 
-    fn push(&self, job: Job) {
+    fn push(&self, task: Task) {
         self.frame.borrow_mut().take_if(|frame| frame.kind != PageKind::Status);
-        self.jobs.borrow_mut().push_back(job);
+        self.tasks.borrow_mut().push_back(task);
     }
 
     fn discard(&self) {
         self.frame.borrow_mut().take_if(|frame| frame.kind == PageKind::Answer);
-        for job in self.jobs.borrow_mut().iter_mut().rev() {
-            let Job::Block(block) = job else { break };
-            *job = Job::Discarded(block.source());
+        for task in self.tasks.borrow_mut().iter_mut().rev() {
+            let Task::Block(block) = task else { break };
+            *task = Task::Discarded(block.source());
         }
+    }
+
+    pub(super) fn has_tasks(&self) -> bool {
+        !self.tasks.borrow().is_empty()
+    }
+
+    pub(super) fn next_task(&self) -> Option<Task> {
+        self.tasks.borrow_mut().pop_front()
+    }
+
+    pub(super) fn frame(&self) -> Ref<'_, Option<Frame>> {
+        self.frame.borrow()
+    }
+
+    pub(super) fn take_frame(&self) -> Option<Frame> {
+        self.frame.take()
+    }
+
+    /// Waits until something is posted, unless something was since the last wait.
+    pub(super) async fn changed(&self) {
+        self.changed.notified().await;
     }
 
     /// Puts back a frame that could not be shown, unless something newer has come.
     pub(super) fn offer_again(&self, frame: Frame) {
-        if self.jobs.borrow().is_empty() {
+        if !self.has_tasks() {
             self.frame.borrow_mut().get_or_insert(frame);
         }
     }
@@ -70,14 +91,14 @@ impl Mailbox {
         self.changed.notify_one();
     }
 
-    pub(super) fn check(&self) -> Result<(), Halt> {
+    pub(super) fn check_halt(&self) -> Result<(), Halt> {
         self.halt.borrow().clone().map_or(Ok(()), Err)
     }
 
     pub(super) async fn halted(&self) -> Halt {
         loop {
-            match self.check() {
-                Ok(()) => self.changed.notified().await,
+            match self.check_halt() {
+                Ok(()) => self.changed().await,
                 Err(halt) => return halt,
             }
         }

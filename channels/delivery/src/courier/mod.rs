@@ -1,13 +1,20 @@
 //! The one way out: everything that a reply shows passes this fitting, pacing and retrying.
 
-mod call;
+mod caller;
 mod checkpoint;
-mod lane;
+mod delivery;
+mod fallback;
+mod idle;
 mod mailbox;
+mod observers;
 mod page;
 mod parcel;
-mod pieces;
+mod piece_maker;
+mod preview;
 mod report;
+mod retry;
+mod send;
+mod typing;
 
 pub use checkpoint::{Checkpoint, Journal, Problem, unix_millis};
 pub use parcel::{Frame, FrameShown, Parcel};
@@ -15,7 +22,7 @@ pub use report::{Halt, Report};
 
 use crate::{Account, Address, DeliveryOptions};
 use actix::{Actor, Context, Handler, Recipient};
-use lane::Lane;
+use delivery::Delivery;
 use mailbox::Mailbox;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -28,40 +35,36 @@ use tutur_chunker::{Confirmation, Envelope};
 /// It takes [`Envelope`]s of [`Parcel`]s and sends their pieces in order, each after the last is confirmed. It never
 /// makes its sender wait. `Envelope::End` or a [`Halt`] ends it with a [`Report`].
 pub struct Courier {
-    lane: Option<Box<Lane>>,
+    delivery: Option<Box<Delivery>>,
     mailbox: Rc<Mailbox>,
     report: Option<oneshot::Sender<Report>>,
+    span: tracing::Span,
 }
 
 impl Courier {
     /// A courier for one reply to `address`. Its logs carry the current `tracing` span.
     pub fn new(account: &Account, address: Address, options: DeliveryOptions) -> Self {
         let mailbox = Rc::new(Mailbox::default());
-        let lane = Lane::new(account.clone(), address, options, mailbox.clone());
-        Self { lane: Some(Box::new(lane)), mailbox, report: None }
+        let delivery = Delivery::new(account, address, options, mailbox.clone());
+        Self { delivery: Some(Box::new(delivery)), mailbox, report: None, span: tracing::Span::current() }
     }
 
     /// Sends a [`Confirmation`] for each block to `recipient`, beside any given before.
     #[must_use]
     pub fn confirm_to(self, recipient: Recipient<Confirmation>) -> Self {
-        self.with_lane(|lane| lane.confirm_to.push(recipient))
+        self.with_delivery(|delivery| delivery.observers.of_blocks.push(recipient))
     }
 
     /// Tells `recipient` whenever the chat shows a frame.
     #[must_use]
     pub fn show_to(self, recipient: Recipient<FrameShown>) -> Self {
-        self.with_lane(|lane| lane.show_to = Some(recipient))
+        self.with_delivery(|delivery| delivery.observers.of_frames = Some(recipient))
     }
 
     /// Keeps progress in `journal`, and starts from `checkpoint`.
     #[must_use]
     pub fn with_journal(self, journal: Arc<dyn Journal>, checkpoint: Checkpoint) -> Self {
-        self.with_lane(|lane| {
-            if checkpoint.has_begun() {
-                lane.seat.reclaim();
-            }
-            (lane.journal, lane.state) = (Some(journal), checkpoint);
-        })
+        self.with_delivery(|delivery| delivery.resume(journal, checkpoint))
     }
 
     /// The report, once the delivery has ended. Ask before starting the actor.
@@ -72,8 +75,8 @@ impl Courier {
         async move { report.await.unwrap_or_else(lost) }
     }
 
-    fn with_lane(mut self, change: impl FnOnce(&mut Lane)) -> Self {
-        self.lane.as_deref_mut().map(change);
+    fn with_delivery(mut self, change: impl FnOnce(&mut Delivery)) -> Self {
+        self.delivery.as_deref_mut().map(change);
         self
     }
 }
@@ -82,17 +85,16 @@ impl Actor for Courier {
     type Context = Context<Self>;
 
     fn started(&mut self, _: &mut Context<Self>) {
-        let (Some(mut lane), sender) = (self.lane.take(), self.report.take()) else { return };
-        let span = lane.span.clone();
+        let (Some(mut delivery), sender) = (self.delivery.take(), self.report.take()) else { return };
         // Not a future of the context: actix polls those once more when it drops them, even after a panic.
-        let delivery = async move {
-            let report = lane.deliver().await;
-            drop(lane);
+        let delivering = async move {
+            let report = delivery.deliver().await;
+            drop(delivery);
             if let Some(sender) = sender {
                 let _ = sender.send(report);
             }
         };
-        actix::spawn(delivery.instrument(span));
+        actix::spawn(delivering.instrument(self.span.clone()));
     }
 
     fn stopped(&mut self, _: &mut Context<Self>) {

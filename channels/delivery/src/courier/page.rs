@@ -1,321 +1,304 @@
-//! The live page: showing frames by edits, drafts or a stream, finishing it in place, and removing it.
+//! The life of a page, the message that shows a preview. It has no clock and does no I/O.
+//!
+//! | State       | A frame is shown by | Goes to     | When                                                        |
+//! |-------------|---------------------|-------------|-------------------------------------------------------------|
+//! | `Absent`    | a send              | `Editable`  | the send is confirmed                                       |
+//! |             | a stream's start    | `Streaming` | the start is confirmed                                      |
+//! |             | a draft             | `Draft`     | the draft is confirmed                                      |
+//! | `Draft`     | a draft             | `Absent`    | a real message clears it, or drafts are refused             |
+//! | `Streaming` | an append           | `Editable`  | the stream is stopped: it is finished, or cannot be added to |
+//! | `Editable`  | an edit             | `Absent`    | a last edit finishes it, or it is retired                   |
+//!
+//! A retired page is deleted once what replaces it is confirmed. A page in any state can be *paused*: it takes no more
+//! frames, and its text comes as a piece.
 
-use super::call::{Call, Content, Retry};
-use super::checkpoint::{Piece, Role};
-use super::lane::Lane;
-use super::parcel::{Frame, FrameShown, PageKind};
-use super::pieces::{Sent, fatal};
-use super::report::Halt;
-use crate::account::Turn;
-use crate::{CallKind, Failure, FailureKind, MessageId, NativeStreaming, OnUncertain, Rendered, ReplyToMode};
-use std::time::Duration;
+use super::checkpoint::{Retired, StoredPage};
+use super::parcel::{Frame, PageKind};
+use crate::{CallKind, FailureKind, FramePace, MessageId, NativeStreaming, Rendered};
 use tokio::time::Instant;
 
-const FRAME_INTERVAL: Duration = Duration::from_secs(1);
-/// A last edit that fails for this long gives way to a new message.
-const EDIT_PATIENCE: Duration = Duration::from_secs(30);
+#[derive(Debug, Default, PartialEq)]
+enum State {
+    #[default]
+    Absent,
+    Draft {
+        frame: Frame,
+        key: String,
+        renew_at: Instant,
+    },
+    /// `holds` is the Markdown in the stream, if that is certain.
+    Streaming {
+        id: MessageId,
+        holds: Option<String>,
+    },
+    /// `shows` is what the message shows, if that is certain.
+    Editable {
+        id: MessageId,
+        kind: PageKind,
+        shows: Option<Rendered>,
+    },
+}
 
-/// What is known of the live page only while this process runs.
-pub(super) struct Live {
+/// What the courier must do about a frame that failed.
+#[derive(Debug, PartialEq)]
+pub(super) enum Remedy {
+    /// Nothing: the page has adapted, and the frame is offered again.
+    TryAgain,
+    /// The same, by edits from now on.
+    UseEdits,
+    LowerLimit,
+    DropQuote,
+    /// The page is paused and is to be retired.
+    Retire,
+    /// The failure shows that nothing can be sent at all.
+    EndReply,
+}
+
+pub(super) struct Page {
+    state: State,
     native: Option<NativeStreaming>,
-    next_frame: Instant,
-    /// What the page shows, if that is certain.
-    pub(super) shown: Option<Rendered>,
-    /// What the native stream holds, if that is certain.
-    pub(super) streamed: Option<String>,
-    pub(super) draft: Option<Draft>,
+    pace: FramePace,
     /// The platform refused this page's markup.
     plain: bool,
-    /// No more frames until this page's text has been sent.
-    suspended: bool,
+    paused: bool,
 }
 
-pub(super) struct Draft {
-    frame: Frame,
-    key: String,
-    refresh_at: Instant,
-}
-
-impl Live {
-    pub(super) fn new(native: Option<NativeStreaming>, next_frame: Instant) -> Self {
-        Self { native, next_frame, shown: None, streamed: None, draft: None, plain: false, suspended: false }
+impl Page {
+    pub(super) fn new(native: Option<NativeStreaming>) -> Self {
+        Self { state: State::Absent, native, pace: FramePace::default(), plain: false, paused: false }
     }
 
-    pub(super) fn turn_page(&mut self) {
-        *self = Self::new(self.native, self.next_frame);
-    }
-}
-
-impl Lane {
-    pub(super) fn has_frame(&self) -> bool {
-        !self.live.suspended && self.mailbox.frame.borrow().is_some()
-    }
-
-    /// The call that would show the waiting frame or keep a draft alive, and its earliest time.
-    pub(super) fn next_frame_call(&self) -> Option<(CallKind, Instant)> {
-        let Live { native, next_frame, streamed, draft, suspended, .. } = &self.live;
-        let frame = self.mailbox.frame.borrow();
-        let Some(frame) = frame.as_ref().filter(|_| !suspended) else {
-            return draft.as_ref().map(|draft| (CallKind::Draft, draft.refresh_at.max(*next_frame)));
+    /// Takes over the page that an earlier process left.
+    pub(super) fn restore(&mut self, stored: Option<StoredPage>) {
+        self.state = match stored {
+            Some(StoredPage { id, streaming: true, .. }) => State::Streaming { id, holds: None },
+            Some(StoredPage { id, kind, .. }) => State::Editable { id, kind, shows: None },
+            None => State::Absent,
         };
-        let kind = match (&self.state.page, native) {
-            (Some(page), _) if page.streaming => match streamed {
-                Some(streamed) if frame.markdown.starts_with(streamed.trim_end()) => CallKind::StreamAppend,
-                _ => CallKind::StreamStop,
-            },
-            (Some(_), _) => CallKind::Edit,
-            (None, Some(NativeStreaming::Draft(_))) => CallKind::Draft,
-            (None, Some(NativeStreaming::Append)) if frame.kind == PageKind::Answer => CallKind::StreamStart,
-            (None, _) => CallKind::Send,
-        };
-        Some((kind, *next_frame))
     }
 
-    pub(super) async fn show_frame(&mut self, turn: Turn, kind: CallKind) -> Result<(), Halt> {
-        let waiting = self.mailbox.frame.take();
-        let Some(frame) = waiting.or_else(|| Some(self.live.draft.as_ref()?.frame.clone())) else { return Ok(()) };
-        let shown = match kind {
-            CallKind::StreamAppend => self.append(turn, &frame).await,
-            CallKind::StreamStop => {
-                // The frame does not continue the stream, so edits take over.
-                drop(turn);
-                self.stop_stream("").await?;
-                self.mailbox.offer_again(frame);
-                return Ok(());
-            }
-            CallKind::StreamStart if frame.appendable().trim().is_empty() => Ok(false),
-            CallKind::StreamStart => {
-                self.open_page(turn, Role::Stream, (frame.appendable().into(), Rendered::default())).await?
-            }
-            _ => match self.render_frame(&frame) {
-                None => Ok(false),
-                Some((_, payload)) if kind == CallKind::Draft => self.draft(turn, &frame, &payload).await,
-                Some((_, payload)) if kind == CallKind::Edit => self.edit(turn, frame.kind, payload).await,
-                Some(cut) => self.open_page(turn, Role::Page(frame.kind), cut).await?,
-            },
-        };
-        match shown {
-            Ok(false) => {}
-            Ok(true) => {
-                self.shown(false);
-                self.live.next_frame = Instant::now() + FRAME_INTERVAL;
-                self.show_to.iter().for_each(|recipient| recipient.do_send(FrameShown));
-            }
-            Err(failure) => {
-                self.frame_failed(kind, &frame, &failure)?;
-                self.mailbox.offer_again(frame);
-            }
+    /// What a checkpoint keeps of the page. A draft vanishes by itself, so it is not kept.
+    pub(super) fn stored(&self) -> Option<StoredPage> {
+        let (id, kind) = self.message()?;
+        Some(StoredPage { id: id.clone(), kind, streaming: self.stream_id().is_some() })
+    }
+
+    fn message(&self) -> Option<(&MessageId, PageKind)> {
+        match &self.state {
+            State::Absent | State::Draft { .. } => None,
+            State::Streaming { id, .. } => Some((id, PageKind::Answer)),
+            State::Editable { id, kind, .. } => Some((id, *kind)),
         }
-        Ok(())
     }
 
-    /// As much of the frame as fits one message.
-    fn render_frame(&self, frame: &Frame) -> Option<(String, Rendered)> {
-        let fitter = self.options.fitter.clone();
-        if self.live.plain { fitter.plain() } else { fitter }.cut(&frame.markdown).into_iter().next()
+    pub(super) fn id(&self) -> Option<MessageId> {
+        self.message().map(|(id, _)| id.clone())
     }
 
-    async fn open_page(
+    /// What the page's message holds, if it has one.
+    pub(super) fn kind(&self) -> Option<PageKind> {
+        self.message().map(|(_, kind)| kind)
+    }
+
+    /// Whether the next text belongs in this page. A status stays above the text instead.
+    pub(super) fn takes_text(&self) -> bool {
+        self.kind().is_some_and(|kind| kind != PageKind::Status)
+    }
+
+    pub(super) fn stream_id(&self) -> Option<MessageId> {
+        if let State::Streaming { id, .. } = &self.state { Some(id.clone()) } else { None }
+    }
+
+    /// What `markdown` adds to the stream, if it certainly continues it.
+    pub(super) fn rest_of_stream<'a>(&self, markdown: &'a str) -> Option<&'a str> {
+        let State::Streaming { holds: Some(holds), .. } = &self.state else { return None };
+        markdown.strip_prefix(holds.as_str())
+    }
+
+    /// The frame and key of the draft.
+    pub(super) fn draft(&self) -> Option<(&Frame, &str)> {
+        if let State::Draft { frame, key, .. } = &self.state { Some((frame, key)) } else { None }
+    }
+
+    pub(super) fn shows(&self, payload: &Rendered) -> bool {
+        matches!(&self.state, State::Editable { shows: Some(shows), .. } if shows == payload)
+    }
+
+    pub(super) fn is_plain(&self) -> bool {
+        self.plain
+    }
+
+    pub(super) fn is_paused(&self) -> bool {
+        self.paused
+    }
+
+    /// The earliest time for the next frame or last edit, if it has to wait.
+    pub(super) fn next_frame(&self) -> Option<Instant> {
+        self.pace.next_frame().map(Instant::from_std)
+    }
+
+    /// The call that would show `frame` or keep a draft alive, and its earliest time.
+    pub(super) fn next_call(&self, frame: Option<&Frame>) -> Option<(CallKind, Option<Instant>)> {
+        let Some(frame) = frame.filter(|_| !self.paused) else {
+            let State::Draft { renew_at, .. } = self.state else { return None };
+            return Some((CallKind::Draft, self.next_frame().max(Some(renew_at))));
+        };
+        let call = match (&self.state, self.native) {
+            (State::Streaming { holds: Some(holds), .. }, _) if frame.markdown.starts_with(holds.trim_end()) => {
+                CallKind::StreamAppend
+            }
+            (State::Streaming { .. }, _) => CallKind::StreamStop,
+            (State::Editable { .. }, _) => CallKind::Edit,
+            (_, Some(NativeStreaming::Draft(_))) => CallKind::Draft,
+            (_, Some(NativeStreaming::Append)) if frame.kind == PageKind::Answer => CallKind::StreamStart,
+            _ => CallKind::Send,
+        };
+        Some((call, self.next_frame()))
+    }
+
+    pub(super) fn handle_sent(&mut self, id: MessageId, kind: PageKind, payload: Rendered) {
+        self.state = State::Editable { id, kind, shows: Some(payload) };
+    }
+
+    pub(super) fn handle_stream_started(&mut self, id: MessageId, markdown: String) {
+        self.state = State::Streaming { id, holds: Some(markdown) };
+    }
+
+    pub(super) fn handle_drafted(&mut self, frame: Frame, key: String, now: Instant) {
+        if let Some(NativeStreaming::Draft(lifetime)) = self.native {
+            self.state = State::Draft { frame, key, renew_at: now + lifetime / 2 };
+        }
+    }
+
+    pub(super) fn handle_appended(&mut self, more: &str) {
+        if let State::Streaming { holds: Some(holds), .. } = &mut self.state {
+            holds.push_str(more);
+        }
+    }
+
+    pub(super) fn handle_stream_stopped(&mut self) {
+        if let Some(id) = self.stream_id() {
+            self.state = State::Editable { id, kind: PageKind::Answer, shows: None };
+        }
+    }
+
+    pub(super) fn handle_edited(&mut self, new_kind: PageKind, payload: Rendered) {
+        if let State::Editable { kind, shows, .. } = &mut self.state {
+            (*kind, *shows) = (new_kind, Some(payload));
+        }
+    }
+
+    pub(super) fn handle_frame_shown(&mut self, now: Instant) {
+        self.pace.count_frame(now.into_std());
+    }
+
+    /// A frame is never worth failing a reply for, so nearly every failure has a way round it.
+    pub(super) fn handle_frame_failed(
         &mut self,
-        turn: Turn,
-        role: Role,
-        cut: (String, Rendered),
-    ) -> Result<Result<bool, Failure>, Halt> {
-        let piece = self.piece(role, cut);
-        self.state.queue.push_back(piece);
-        let sent = self.send_first(Some(turn), None).await?;
-        self.state.queue.clear();
-        self.record();
-        self.live.suspended = self.state.page.is_none()
-            && match sent {
-                Sent::Confirmed => true,
-                Sent::Abandoned => self.options.on_uncertain == OnUncertain::Skip,
-                Sent::Refused(_) => false,
-            };
-        Ok(match sent {
-            Sent::Confirmed => Ok(true),
-            Sent::Abandoned => Err(Failure::new(FailureKind::Uncertain, "a preview's first message was not answered")),
-            Sent::Refused(failure) => Err(failure),
-        })
-    }
-
-    async fn edit(&mut self, turn: Turn, kind: PageKind, payload: Rendered) -> Result<bool, Failure> {
-        let Some(id) = self.page_id().filter(|_| self.live.shown.as_ref() != Some(&payload)) else { return Ok(false) };
-        let key = self.new_key();
-        self.live.shown = None;
-        self.perform(turn, Call::Edit(&id, Content { payload: &payload, key: &key, live: true })).await?;
-        self.live.shown = Some(payload);
-        if let Some(page) = self.state.page.as_mut().filter(|page| page.kind != kind) {
-            page.kind = kind;
-            self.record();
-        }
-        Ok(true)
-    }
-
-    async fn draft(&mut self, turn: Turn, frame: &Frame, payload: &Rendered) -> Result<bool, Failure> {
-        let Some(NativeStreaming::Draft(lifetime)) = self.live.native else { return Ok(false) };
-        let key = match &self.live.draft {
-            Some(draft) => draft.key.clone(),
-            None => self.new_key(),
-        };
-        self.perform(turn, Call::Draft(Content { payload, key: &key, live: true })).await?;
-        self.live.draft = Some(Draft { frame: frame.clone(), key, refresh_at: Instant::now() + lifetime / 2 });
-        Ok(true)
-    }
-
-    async fn append(&mut self, turn: Turn, frame: &Frame) -> Result<bool, Failure> {
-        let (Some(id), Some(mut streamed)) = (self.page_id(), self.live.streamed.clone()) else { return Ok(false) };
-        let more = frame.appendable().strip_prefix(&streamed).filter(|more| !more.trim().is_empty());
-        let Some(more) = more else { return Ok(false) };
-        if let Err(failure) = self.perform(turn, Call::StreamAppend(&id, more)).await {
+        call: CallKind,
+        failure: &FailureKind,
+        quotes: bool,
+        now: Instant,
+        retry_at: Instant,
+    ) -> Remedy {
+        self.pace.count_frame(now.into_std());
+        self.pace.wait_until(retry_at.into_std());
+        match (failure, call) {
+            (FailureKind::Stopped, _) | (FailureKind::Permanent(_), CallKind::Send) => return Remedy::EndReply,
+            // A second start could make a second message.
+            (FailureKind::Uncertain, CallKind::StreamStart) => self.native = None,
+            (FailureKind::Uncertain, CallKind::StreamAppend) => self.forget_content(),
+            (failure, _) if failure.is_retryable() => {}
             // An append cannot be repeated safely, but an edit of the whole page can.
-            if !failure.kind().is_retryable() || *failure.kind() == FailureKind::Uncertain {
-                self.live.streamed = None;
-            }
-            return Err(failure);
-        }
-        streamed.push_str(more);
-        self.live.streamed = Some(streamed);
-        Ok(true)
-    }
-
-    /// A frame is never worth failing a reply for, unless the failure shows that nothing can be sent at all.
-    fn frame_failed(&mut self, call: CallKind, frame: &Frame, failure: &Failure) -> Result<(), Halt> {
-        self.live.next_frame = Instant::now() + self.backoff().max(FRAME_INTERVAL);
-        match (failure.kind(), call) {
-            (FailureKind::Stopped, _) | (FailureKind::Permanent(_), CallKind::Send) => return Err(fatal(failure)),
-            (FailureKind::Uncertain, CallKind::StreamStart) => self.live.native = None,
-            (kind, _) if kind.is_retryable() => {}
-            (_, CallKind::StreamAppend) => {}
-            (FailureKind::Markup, _) if !self.live.plain => self.live.plain = true,
-            (FailureKind::TooLong, CallKind::Send | CallKind::Edit | CallKind::Draft) => {
-                self.live.suspended = !self.lower_limit(&frame.markdown);
-            }
-            (FailureKind::QuoteMissing, _) if self.options.reply_to != ReplyToMode::Off => {
-                self.options.reply_to = ReplyToMode::Off;
-            }
+            (_, CallKind::StreamAppend) => self.forget_content(),
+            (FailureKind::Markup, _) if !self.plain => self.plain = true,
+            (FailureKind::TooLong, CallKind::Send | CallKind::Edit | CallKind::Draft) => return Remedy::LowerLimit,
+            (FailureKind::QuoteMissing, _) if quotes => return Remedy::DropQuote,
             (_, CallKind::Draft | CallKind::StreamStart) => {
-                tracing::info!("{failure}; previewing by edits");
-                (self.live.native, self.live.draft, self.live.next_frame) = (None, None, Instant::now());
+                (self.state, self.native, self.pace) = (State::Absent, None, FramePace::default());
+                return Remedy::UseEdits;
             }
             (FailureKind::Empty, _) => {}
             _ => {
-                tracing::info!("{failure}; the text will come as a new message");
-                self.live.suspended = true;
-                self.state.retire_page();
-                self.record();
+                self.paused = true;
+                return Remedy::Retire;
             }
         }
-        Ok(())
+        Remedy::TryAgain
     }
 
-    /// Finishes the page with the first piece. Gives `None` if the piece must be sent as a new message.
-    pub(super) async fn finish_page(&mut self) -> Result<Option<Sent>, Halt> {
-        let Piece { markdown, payload, key, .. } = self.state.queue[0].clone();
-        let Some(id) = self.page_id() else { return Ok(None) };
-        let rest = self.live.streamed.as_deref().and_then(|streamed| markdown.strip_prefix(streamed));
-        let stream_holds_it = self.stop_stream(rest.unwrap_or_default()).await? && rest.is_some();
-        let may_unfurl = self.options.link_preview && payload.text().contains("://");
-        if !stream_holds_it && (may_unfurl || self.live.shown.as_ref() != Some(&payload)) {
-            self.record();
-            self.live.shown = None;
-            let edit = Call::Edit(&id, Content { payload: &payload, key: &key, live: false });
-            let retry = Retry::new(self, EDIT_PATIENCE).not_before(self.live.next_frame);
-            if let Err(failure) = self.insist(edit, retry).await? {
-                if matches!(failure.kind(), FailureKind::TooLong | FailureKind::Empty)
-                    || *failure.kind() == FailureKind::Markup && !payload.is_plain()
-                {
-                    return Ok(Some(Sent::Refused(failure)));
-                }
-                tracing::info!("{failure}; sending the text as a new message");
-                self.state.retire_page();
-                // A key names one call, and the edit may have used this one.
-                self.state.queue[0].key = self.new_key();
-                return Ok(None);
-            }
+    /// What the message holds is no longer certain, as when a call that changes it is under way.
+    pub(super) fn forget_content(&mut self) {
+        match &mut self.state {
+            State::Streaming { holds, .. } => *holds = None,
+            State::Editable { shows, .. } => *shows = None,
+            State::Absent | State::Draft { .. } => {}
         }
-        self.state.queue.pop_front();
-        self.state.page = None;
-        self.state.messages.push(id);
-        self.state.confirmed += 1;
-        self.live.turn_page();
-        self.record();
-        Ok(Some(Sent::Confirmed))
     }
 
-    /// Ends the page's native stream, if it has one, and tells whether `rest` was certainly added, once.
-    pub(super) async fn stop_stream(&mut self, mut rest: &str) -> Result<bool, Halt> {
-        let Some(id) = self.state.page.as_ref().filter(|page| page.streaming).map(|page| page.id.clone()) else {
-            return Ok(false);
-        };
-        self.live.streamed = None;
-        let (mut retry, mut certain) = (Retry::new(self, EDIT_PATIENCE), true);
-        loop {
-            let turn = self.turn(CallKind::StreamStop, &retry).await?;
-            let Err(failure) = self.perform(turn, Call::StreamStop(&id, rest)).await else { break };
-            let spoilt = *failure.kind() == FailureKind::Uncertain || !failure.kind().is_retryable();
-            // The stream must still be stopped, but without text that could then show twice.
-            let without_text = spoilt && !std::mem::take(&mut rest).is_empty();
-            certain &= !spoilt;
-            if !without_text && self.try_again(&mut retry, failure).is_err() {
-                certain = false;
-                break;
-            }
-        }
-        self.state.page.iter_mut().for_each(|page| page.streaming = false);
-        self.record();
-        Ok(certain)
+    pub(super) fn pause(&mut self) {
+        self.paused = true;
     }
 
-    /// Something is about to be posted below the page, so text that follows needs a new one.
-    pub(super) async fn make_way(&mut self) -> Result<(), Halt> {
-        if self.state.page.as_ref().is_some_and(|page| page.kind != PageKind::Status) {
-            self.stop_stream("").await?;
-            self.state.retire_page();
-            self.live.turn_page();
-        }
-        Ok(())
+    /// Gives up the page's message, if it has one.
+    pub(super) fn retire(&mut self) -> Option<Retired> {
+        let retired = self.message().map(|(id, kind)| Retired { id: id.clone(), spare: kind != PageKind::Answer })?;
+        self.state = State::Absent;
+        Some(retired)
     }
 
-    /// All text is out, so a page that is still live holds none of it.
-    pub(super) async fn remove_pages(&mut self) -> Result<(), Halt> {
-        self.stop_stream("").await?;
-        self.state.retire_page();
-        self.state.retired.iter_mut().for_each(|page| page.spare = true);
-        self.sweep().await
+    /// This page's text is out, so the next frame starts another.
+    pub(super) fn reset(&mut self) {
+        *self = Self { pace: self.pace, ..Self::new(self.native) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::time::Duration;
+
+    const SECOND: Duration = Duration::from_secs(1);
+
+    fn call_for(page: &Page, text: &str) -> Option<CallKind> {
+        page.next_call(Some(&Frame::answer(text))).map(|(call, _)| call)
     }
 
-    /// Deletes the pages whose replacement is confirmed. One that cannot be deleted is listed among the messages.
-    pub(super) async fn sweep(&mut self) -> Result<(), Halt> {
-        while let Some(index) = self.state.retired.iter().position(|page| page.spare) {
-            let id = self.state.retired[index].id.clone();
-            self.record();
-            let gone = match self.insist(Call::Delete(&id), Retry::new(self, Duration::MAX)).await {
-                Ok(outcome) => outcome.err().is_none_or(|failure| *failure.kind() == FailureKind::MessageGone),
-                Err(_) => self.mailbox.check().map(|()| false)?,
-            };
-            self.state.retired.retain(|page| page.id != id);
-            if !gone {
-                tracing::warn!("the preview {id} could not be deleted");
-                self.state.messages.push(id);
-            }
-            self.record();
-        }
-        Ok(())
+    fn fail(page: &mut Page, call: CallKind, failure: FailureKind) -> Remedy {
+        page.handle_frame_failed(call, &failure, false, Instant::now(), Instant::now())
     }
 
-    /// A draft vanishes by itself, so what a cancelled reply showed in one is sent as a message.
-    pub(super) async fn keep_draft(&mut self) -> Result<(), Halt> {
-        let in_doubt = self.state.was_in_doubt();
-        if let Some(draft) = self.live.draft.take().filter(|draft| draft.frame.kind == PageKind::Answer && !in_doubt) {
-            self.state.queue.clear();
-            self.enqueue_text(&draft.frame.markdown);
-            self.send_queue(None).await?;
-        }
-        Ok(())
+    #[test]
+    fn a_stream_is_added_to_only_while_its_content_is_certain() {
+        let mut page = Page::new(Some(NativeStreaming::Append));
+        assert_eq!(call_for(&page, "One"), Some(CallKind::StreamStart));
+        page.handle_stream_started(MessageId::new("1"), "One".into());
+        assert_eq!(call_for(&page, "One two"), Some(CallKind::StreamAppend));
+        assert_eq!(call_for(&page, "Other"), Some(CallKind::StreamStop));
+        fail(&mut page, CallKind::StreamAppend, FailureKind::Uncertain);
+        assert_eq!(call_for(&page, "One two"), Some(CallKind::StreamStop));
+        page.handle_stream_stopped();
+        assert_eq!(call_for(&page, "One two"), Some(CallKind::Edit));
     }
 
-    fn page_id(&self) -> Option<MessageId> {
-        self.state.page.as_ref().map(|page| page.id.clone())
+    #[test]
+    fn a_draft_is_renewed_at_half_its_life_and_a_refused_one_gives_way_to_a_message() {
+        let (mut page, now) = (Page::new(Some(NativeStreaming::Draft(30 * SECOND))), Instant::now());
+        page.handle_drafted(Frame::answer("One"), "key".into(), now);
+        assert_eq!((page.next_call(None), page.stored()), (Some((CallKind::Draft, Some(now + 15 * SECOND))), None));
+        assert_eq!(fail(&mut page, CallKind::Draft, FailureKind::Unsupported), Remedy::UseEdits);
+        assert_eq!(page.next_call(Some(&Frame::answer("One"))), Some((CallKind::Send, None)));
+    }
+
+    #[test]
+    fn markup_refused_twice_pauses_the_page_until_its_text_is_out() {
+        let mut page = Page::new(None);
+        page.handle_sent(MessageId::new("1"), PageKind::Answer, Rendered::new("One", 3));
+        assert_eq!((fail(&mut page, CallKind::Edit, FailureKind::Markup), page.is_plain()), (Remedy::TryAgain, true));
+        assert_eq!(fail(&mut page, CallKind::Edit, FailureKind::Markup), Remedy::Retire);
+        assert_eq!(page.retire(), Some(Retired { id: MessageId::new("1"), spare: false }));
+        assert_eq!(call_for(&page, "One two"), None);
+        page.reset();
+        assert_eq!((call_for(&page, "Three"), page.is_plain()), (Some(CallKind::Send), false));
     }
 }

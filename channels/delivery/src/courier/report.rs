@@ -2,7 +2,7 @@
 
 use super::checkpoint::{Checkpoint, Problem};
 use super::parcel::PageKind;
-use crate::MessageId;
+use crate::{Failure, FailureKind, MessageId};
 use std::time::Duration;
 
 /// Ends a delivery before its input does. A call in flight is awaited, and what the chat shows stays.
@@ -20,6 +20,20 @@ pub enum Halt {
 impl Halt {
     pub(super) fn failed(reason: &str, message: impl Into<String>) -> Self {
         Self::Failed(Problem::new(reason, message))
+    }
+
+    pub(super) fn account_stopped() -> Self {
+        Self::failed("internal", "the account has stopped")
+    }
+
+    /// How a reply ends after a failure that has no remedy.
+    pub(super) fn after(failure: &Failure) -> Self {
+        match failure.kind() {
+            FailureKind::Stopped => Self::Cancelled,
+            FailureKind::Permanent(reason) => Self::failed(reason, failure.to_string()),
+            kind if kind.is_retryable() => Self::failed("unreachable", failure.to_string()),
+            _ => Self::failed("refused", failure.to_string()),
+        }
     }
 }
 

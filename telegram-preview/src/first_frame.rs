@@ -6,7 +6,7 @@ const ENOUGH_CHARS: usize = 30;
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
-pub(crate) struct Opening {
+pub(crate) struct FirstFrame {
     due: Option<Instant>,
     chars: usize,
     on_word: bool,
@@ -17,7 +17,7 @@ fn ends_word(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\u{0E00}'..='\u{0EFF}' | '\u{3000}'..='\u{9FFF}' | '\u{FF00}'..='\u{FFEF}')
 }
 
-impl Opening {
+impl FirstFrame {
     pub(crate) fn count(&mut self, text: &str, now: Instant) {
         if self.on_word {
             return;
@@ -32,7 +32,7 @@ impl Opening {
         }
     }
 
-    pub(crate) fn hurry(&mut self, now: Instant) {
+    pub(crate) fn make_due(&mut self, now: Instant) {
         self.due = Some(now);
     }
 

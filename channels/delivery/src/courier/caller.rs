@@ -1,0 +1,214 @@
+//! Makes a reply's calls to the platform: waits for a permit, calls, and tells the account what came of it.
+
+use super::mailbox::Mailbox;
+use super::report::Halt;
+use super::retry::{Attempts, LONGEST_WAIT, RetryPolicy};
+use crate::account::{Class, Permit, Registration};
+use crate::{Account, Address, CallKind, DeliveryOptions, Failure, FailureKind, MediaSource, MessageId, Outcome};
+use crate::{Outgoing, Profile, Rendered, ReplyToMode};
+use std::rc::Rc;
+use std::time::Duration;
+use tokio::time::{Instant, sleep_until, timeout};
+
+/// The built-in adapters time out long before this; it frees a chat from a custom channel that never answers.
+const CALL_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// A payload and how it is sent.
+#[derive(Clone, Copy)]
+pub(super) struct Content<'a> {
+    pub(super) payload: &'a Rendered,
+    pub(super) key: &'a str,
+    /// Links in a frame must not unfurl.
+    pub(super) is_frame: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Call<'a> {
+    Send { content: Content<'a>, media: Option<&'a MediaSource>, is_first: bool },
+    Edit(&'a MessageId, Content<'a>),
+    Delete(&'a MessageId),
+    Typing(bool),
+    Draft(Content<'a>),
+    StreamStart(&'a str),
+    StreamAppend(&'a MessageId, &'a str),
+    StreamStop(&'a MessageId, &'a str),
+}
+
+impl Call<'_> {
+    fn kind(&self) -> CallKind {
+        match self {
+            Self::Send { .. } => CallKind::Send,
+            Self::Edit(..) => CallKind::Edit,
+            Self::Delete(_) => CallKind::Delete,
+            Self::Typing(_) => CallKind::Typing,
+            Self::Draft(_) => CallKind::Draft,
+            Self::StreamStart(_) => CallKind::StreamStart,
+            Self::StreamAppend(..) => CallKind::StreamAppend,
+            Self::StreamStop(..) => CallKind::StreamStop,
+        }
+    }
+}
+
+pub(super) struct Caller {
+    pub(super) registration: Registration,
+    pub(super) retry: RetryPolicy,
+    account: Account,
+    address: Address,
+    mailbox: Rc<Mailbox>,
+    reply_to: ReplyToMode,
+    link_preview: bool,
+    chat_moved: bool,
+}
+
+impl Caller {
+    pub(super) fn new(
+        account: &Account,
+        address: Address,
+        options: &DeliveryOptions,
+        retry: RetryPolicy,
+        mailbox: Rc<Mailbox>,
+    ) -> Self {
+        Self {
+            registration: account.register(&address),
+            retry,
+            account: account.clone(),
+            address,
+            mailbox,
+            reply_to: options.reply_to,
+            link_preview: options.link_preview,
+            chat_moved: false,
+        }
+    }
+
+    pub(super) fn profile(&self) -> &Profile {
+        self.account.profile()
+    }
+
+    pub(super) fn unfurls_links(&self) -> bool {
+        self.link_preview
+    }
+
+    pub(super) fn quotes(&self) -> bool {
+        self.reply_to != ReplyToMode::Off
+    }
+
+    pub(super) fn stop_quoting(&mut self) {
+        self.reply_to = ReplyToMode::Off;
+    }
+
+    /// Whether the chat has got a new id since this was last asked.
+    pub(super) fn take_chat_moved(&mut self) -> bool {
+        std::mem::take(&mut self.chat_moved)
+    }
+
+    pub(super) fn attempts(&self) -> Attempts {
+        self.retry.attempts(Instant::now())
+    }
+
+    /// Waits for `future`, unless the reply is halted or the call expires first.
+    pub(super) async fn wait<T>(&self, attempts: &Attempts, future: impl Future<Output = T>) -> Result<T, Halt> {
+        tokio::select! {
+            biased;
+            halt = self.mailbox.halted(), if !self.retry.is_cleaning_up() => Err(halt),
+            value = future => Ok(value),
+            () = sleep_until(attempts.deadline) => Err(attempts.expired()),
+        }
+    }
+
+    /// Waits for the permit to make a call that the reply cannot do without.
+    pub(super) async fn permit(&self, kind: CallKind, attempts: &Attempts) -> Result<Permit, Halt> {
+        let request = self.registration.request(Class::Urgent(kind), attempts.not_before);
+        self.wait(attempts, request).await?.map_err(|_| Halt::account_stopped())
+    }
+
+    /// Makes a call that is safe to repeat until it works, is refused, or has failed for too long.
+    pub(super) async fn call_with_retry(&mut self, call: Call<'_>, mut attempts: Attempts) -> Result<Outcome, Halt> {
+        loop {
+            let permit = self.permit(call.kind(), &attempts).await?;
+            let failure = match self.call(permit, call).await {
+                Ok(ack) => return Ok(Ok(ack)),
+                Err(failure) => failure,
+            };
+            if let Err(failure) = self.retry.plan(&mut attempts, failure, Instant::now()) {
+                return Ok(Err(failure));
+            }
+        }
+    }
+
+    /// Makes the call once, and returns the permit with whatever wait the platform asked for.
+    pub(super) async fn call(&mut self, mut permit: Permit, call: Call<'_>) -> Outcome {
+        permit.usage.called = true;
+        let no_answer = |_| Err(Failure::new(FailureKind::Uncertain, "the channel did not answer"));
+        let outcome = timeout(CALL_TIMEOUT, self.call_channel(call)).await.unwrap_or_else(no_answer);
+        self.account.count_call(outcome.as_ref().is_err_and(|failure| failure.kind().is_rate_limit()));
+        self.retry.count_call(outcome.is_err());
+        let failure = match outcome {
+            Ok(ack) => {
+                tracing::debug!(call = ?call.kind(), "confirmed");
+                permit.usage.chat_wait = ack.cooldown().unwrap_or_default().min(LONGEST_WAIT);
+                return Ok(ack);
+            }
+            Err(failure) => failure,
+        };
+        tracing::debug!(call = ?call.kind(), "{failure}");
+        match failure.kind() {
+            FailureKind::ChatLimited(wait) => permit.usage.chat_wait = self.rate_limit_wait(*wait),
+            FailureKind::AccountLimited(wait) => permit.usage.account_wait = self.rate_limit_wait(*wait),
+            FailureKind::CallLimited(wait) => permit.usage.call_wait = self.rate_limit_wait(*wait),
+            FailureKind::Stopped => self.mailbox.halt(Halt::Cancelled),
+            FailureKind::Moved(chat) if chat != self.address.chat() => {
+                self.move_to(chat);
+                let kind = match call {
+                    Call::Edit(..) | Call::Delete(_) => FailureKind::MessageGone,
+                    _ => FailureKind::Transient,
+                };
+                return Err(Failure::new(kind, failure.to_string()));
+            }
+            _ => {}
+        }
+        Err(failure)
+    }
+
+    fn move_to(&mut self, chat: &str) {
+        tracing::warn!("the chat's id is now {chat}");
+        self.address.move_to(chat.to_owned());
+        self.registration = self.account.register(&self.address);
+        // The quoted id would name another message in the new chat.
+        self.stop_quoting();
+        self.chat_moved = true;
+    }
+
+    fn rate_limit_wait(&mut self, named: Option<Duration>) -> Duration {
+        let wait = self.retry.rate_limit_wait(named);
+        tracing::warn!("the platform asks to slow down; waiting {wait:.1?}");
+        wait
+    }
+
+    async fn call_channel(&self, call: Call<'_>) -> Outcome {
+        let (channel, address) = (self.account.channel(), &self.address);
+        match call {
+            Call::Send { content, media, is_first } => {
+                let mut message = self.outgoing(content);
+                let quotes = self.reply_to == ReplyToMode::All || self.reply_to == ReplyToMode::First && is_first;
+                message.quote = address.reply_to().filter(|_| quotes);
+                match media {
+                    Some(media) => channel.send_media(media, message).await,
+                    None => channel.send(message).await,
+                }
+            }
+            Call::Edit(id, content) => channel.edit(id, self.outgoing(content)).await,
+            Call::Delete(id) => channel.delete(address, id).await,
+            Call::Typing(on) => channel.typing(address, on).await,
+            Call::Draft(content) => channel.draft(self.outgoing(content)).await,
+            Call::StreamStart(markdown) => channel.start_stream(address, markdown).await,
+            Call::StreamAppend(id, markdown) => channel.append_stream(address, id, markdown).await,
+            Call::StreamStop(id, markdown) => channel.stop_stream(address, id, markdown).await,
+        }
+    }
+
+    fn outgoing<'a>(&'a self, content: Content<'a>) -> Outgoing<'a> {
+        let mut outgoing = Outgoing::new(&self.address, content.payload, content.key);
+        outgoing.link_preview = self.link_preview && !content.is_frame;
+        outgoing
+    }
+}

@@ -1,0 +1,194 @@
+//! A courier's main loop: tasks in order, previews and typing when there are none, and a cleanup at the end.
+
+use super::caller::{Call, Caller};
+use super::checkpoint::{Checkpoint, Journal};
+use super::mailbox::{Mailbox, Task};
+use super::observers::Observers;
+use super::page::Page;
+use super::parcel::PageKind;
+use super::piece_maker::PieceMaker;
+use super::report::{Halt, Report};
+use super::retry::{Attempts, RetryPolicy};
+use super::typing::Typing;
+use crate::account::Permit;
+use crate::{Account, Address, DeliveryOptions, Media, OnUncertain, Outcome};
+use futures_util::FutureExt;
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use std::panic::AssertUnwindSafe;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::time::Instant;
+use tutur_chunker::Block;
+
+/// How long a reply that has ended may spend cleaning up the chat.
+const CLEANUP_TIME: Duration = Duration::from_secs(5);
+
+/// The delivery of one reply. Its parts decide; it carries out what they decide.
+pub(super) struct Delivery {
+    pub(super) mailbox: Rc<Mailbox>,
+    pub(super) caller: Caller,
+    pub(super) pieces: PieceMaker,
+    pub(super) page: Page,
+    pub(super) typing: Typing,
+    pub(super) observers: Observers,
+    /// Its `page` is brought up to date by [`record`](Self::record).
+    pub(super) progress: Checkpoint,
+    pub(super) journal: Option<Arc<dyn Journal>>,
+    pub(super) on_uncertain: OnUncertain,
+    /// Retired pages stay until the attachment that replaces them is out.
+    awaits_attachment: bool,
+}
+
+impl Delivery {
+    pub(super) fn new(account: &Account, address: Address, options: DeliveryOptions, mailbox: Rc<Mailbox>) -> Self {
+        let (now, profile) = (Instant::now(), account.profile());
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(options.seed.unwrap_or_else(rand::random));
+        let retry = RetryPolicy::new(&options, Xoshiro256PlusPlus::from_rng(&mut random));
+        Self {
+            caller: Caller::new(account, address, &options, retry, mailbox.clone()),
+            mailbox,
+            page: Page::new(profile.native.filter(|_| options.native_streaming)),
+            pieces: PieceMaker::new(options.fitter, profile.caption_limit, random),
+            typing: Typing::new(profile, now),
+            observers: Observers::new(now),
+            progress: Checkpoint::default(),
+            journal: None,
+            on_uncertain: options.on_uncertain,
+            awaits_attachment: false,
+        }
+    }
+
+    pub(super) fn resume(&mut self, journal: Arc<dyn Journal>, checkpoint: Checkpoint) {
+        if checkpoint.has_begun() {
+            self.caller.registration.reclaim();
+        }
+        self.page.restore(checkpoint.page.clone());
+        (self.journal, self.progress) = (Some(journal), checkpoint);
+    }
+
+    pub(super) async fn deliver(&mut self) -> Report {
+        // An adapter or dialect that panics fails this reply alone, and its report still says what was confirmed.
+        let panicked = |_| Err(Halt::failed("internal", "delivery panicked; see the log"));
+        let halt = AssertUnwindSafe(self.run()).catch_unwind().await.unwrap_or_else(panicked).err();
+        let _ = AssertUnwindSafe(Box::pin(self.clean_up(halt.as_ref()))).catch_unwind().await;
+        if halt != Some(Halt::Suspended) {
+            self.progress.count_doubt();
+        }
+        self.record();
+        Report { first_visible: self.observers.first_visible, ..Report::at(std::mem::take(&mut self.progress), halt) }
+    }
+
+    async fn run(&mut self) -> Result<(), Halt> {
+        // The futures are boxed, so that a reply waiting for text does not carry the state of a send.
+        if !self.progress.queue.is_empty() && !self.progress.awaits_attachment() {
+            Box::pin(self.send_queue(None)).await?;
+        }
+        loop {
+            self.mailbox.check_halt()?;
+            match self.mailbox.next_task() {
+                Some(Task::End) => return Box::pin(self.delete_all_pages()).await,
+                Some(task) => Box::pin(self.perform(task)).await?,
+                None => self.idle().await?,
+            }
+        }
+    }
+
+    async fn perform(&mut self, task: Task) -> Result<(), Halt> {
+        match task {
+            Task::Block(block) => self.deliver_block(&block).await?,
+            Task::Discarded(source) => self.observers.block_ended(source, None),
+            Task::Note(markdown) => {
+                self.take_parcel().await?;
+                self.send_parcel_text(&markdown).await?;
+            }
+            Task::Media(media) => self.deliver_media(&media).await?,
+            Task::Replace => {
+                self.abandon_page().await?;
+                self.awaits_attachment = true;
+            }
+            Task::Break | Task::End => return Ok(()),
+        }
+        if self.awaits_attachment { Ok(()) } else { self.delete_spare_pages().await }
+    }
+
+    async fn deliver_block(&mut self, block: &Block) -> Result<(), Halt> {
+        let earlier = self.progress.messages.len();
+        self.progress.source = block.source();
+        self.queue_text(block.text(), false);
+        let sent = self.send_queue(None).await;
+        let messages = matches!(sent, Ok(true)).then(|| &self.progress.messages[earlier..]);
+        self.observers.block_ended(block.source(), messages);
+        sent.map(drop)
+    }
+
+    async fn deliver_media(&mut self, media: &Media) -> Result<(), Halt> {
+        let caption = media.caption().unwrap_or_default();
+        if self.take_parcel().await? {
+            self.queue_attachment(caption);
+        }
+        self.send_queue(Some(media.source())).await?;
+        if self.progress.parcel_text.is_some() {
+            self.send_parcel_text(caption).await?;
+        }
+        self.awaits_attachment = false;
+        Ok(())
+    }
+
+    /// Counts a note or attachment as taken. Gives `false` if an earlier process had begun it.
+    async fn take_parcel(&mut self) -> Result<bool, Halt> {
+        if self.progress.awaits_parcel() {
+            return Ok(false);
+        }
+        self.abandon_page().await?;
+        self.progress.parcels += 1;
+        Ok(true)
+    }
+
+    /// Leaves the chat in a state that can stay. Nothing here can fail the reply.
+    async fn clean_up(&mut self, halt: Option<&Halt>) {
+        self.caller.retry.start_cleanup(Instant::now() + CLEANUP_TIME);
+        if halt == Some(&Halt::Cancelled) {
+            let _ = self.send_draft_as_message().await;
+        }
+        if halt.is_some_and(|halt| *halt != Halt::Suspended) {
+            let _ = self.stop_stream("").await;
+            if self.page.kind() != Some(PageKind::Answer) {
+                self.retire_page();
+            }
+            let _ = self.delete_spare_pages().await;
+        }
+        if self.typing.must_be_stopped(Instant::now()) {
+            let _ = self.call_with_retry(Call::Typing(false), self.caller.attempts().retry_at_most(CLEANUP_TIME)).await;
+        }
+    }
+
+    pub(super) async fn call(&mut self, permit: Permit, call: Call<'_>) -> Outcome {
+        let outcome = self.caller.call(permit, call).await;
+        self.forget_pages_if_moved();
+        outcome
+    }
+
+    pub(super) async fn call_with_retry(&mut self, call: Call<'_>, attempts: Attempts) -> Result<Outcome, Halt> {
+        let outcome = self.caller.call_with_retry(call, attempts).await;
+        self.forget_pages_if_moved();
+        outcome
+    }
+
+    /// Once a chat has a new id, the ids of its pages would name other messages.
+    fn forget_pages_if_moved(&mut self) {
+        if self.caller.take_chat_moved() {
+            self.page.retire();
+            self.progress.retired.clear();
+        }
+    }
+
+    /// Hands the progress to the journal, which stores it in the background.
+    pub(super) fn record(&mut self) {
+        self.progress.page = self.page.stored();
+        if let Some(journal) = &self.journal {
+            journal.record(&self.progress);
+        }
+    }
+}

@@ -1,0 +1,259 @@
+//! The calls that show, finish and remove a page. [`Page`](super::page::Page) decides which are due.
+
+use super::caller::{Call, Content};
+use super::checkpoint::{Piece, Role};
+use super::delivery::Delivery;
+use super::page::Remedy;
+use super::parcel::{Frame, PageKind};
+use super::report::Halt;
+use super::send::Sent;
+use crate::account::Permit;
+use crate::{CallKind, Failure, FailureKind, OnUncertain, Rendered};
+use std::time::Duration;
+use tokio::time::Instant;
+
+/// A last edit that fails for this long gives way to a new message.
+const RETRY_LAST_EDIT_FOR: Duration = Duration::from_secs(30);
+
+/// What came of trying to show a frame.
+enum Shown {
+    Yes,
+    /// The frame adds nothing, so no call was made.
+    NothingNew,
+    Failed(Failure),
+}
+
+impl Delivery {
+    pub(super) async fn show_frame(&mut self, permit: Permit, call: CallKind) -> Result<(), Halt> {
+        let waiting = self.mailbox.take_frame();
+        let Some(frame) = waiting.or_else(|| Some(self.page.draft()?.0.clone())) else { return Ok(()) };
+        let shown = match call {
+            CallKind::StreamAppend => self.append(permit, &frame).await,
+            CallKind::StreamStop => {
+                // The frame does not continue the stream, so edits take over.
+                drop(permit);
+                self.stop_stream("").await?;
+                self.mailbox.offer_again(frame);
+                return Ok(());
+            }
+            CallKind::StreamStart if frame.appendable().trim().is_empty() => Shown::NothingNew,
+            CallKind::StreamStart => {
+                let piece = self.pieces.piece(Role::Stream, frame.appendable().into(), Rendered::default());
+                self.open_page(permit, piece).await?
+            }
+            _ => match self.render_frame(&frame) {
+                None => Shown::NothingNew,
+                Some((_, payload)) if call == CallKind::Draft => self.draft(permit, &frame, &payload).await,
+                Some((_, payload)) if call == CallKind::Edit => self.edit(permit, frame.kind, payload).await,
+                Some((markdown, payload)) => {
+                    let piece = self.pieces.piece(Role::Page(frame.kind), markdown, payload);
+                    self.open_page(permit, piece).await?
+                }
+            },
+        };
+        match shown {
+            Shown::NothingNew => {}
+            Shown::Yes => {
+                self.page.handle_frame_shown(Instant::now());
+                self.observers.frame_shown();
+            }
+            Shown::Failed(failure) => {
+                self.recover_frame(call, &frame, &failure)?;
+                self.mailbox.offer_again(frame);
+            }
+        }
+        Ok(())
+    }
+
+    /// As much of the frame as fits one message.
+    fn render_frame(&self, frame: &Frame) -> Option<(String, Rendered)> {
+        self.pieces.fitter(self.page.is_plain()).cut_from(&frame.markdown, 0).next().map(|(piece, _)| piece)
+    }
+
+    async fn open_page(&mut self, permit: Permit, piece: Piece) -> Result<Shown, Halt> {
+        self.progress.queue.push_back(piece);
+        let sent = self.send_first(Some(permit), None).await?;
+        self.progress.queue.clear();
+        self.record();
+        Ok(match sent {
+            Sent::Confirmed => {
+                // A message without an id cannot be edited.
+                if self.page.kind().is_none() {
+                    self.page.pause();
+                }
+                Shown::Yes
+            }
+            Sent::Abandoned => {
+                if self.on_uncertain == OnUncertain::Skip {
+                    self.page.pause();
+                }
+                Shown::Failed(Failure::new(FailureKind::Uncertain, "a preview's first message was not answered"))
+            }
+            Sent::Refused(failure) => Shown::Failed(failure),
+        })
+    }
+
+    async fn edit(&mut self, permit: Permit, kind: PageKind, payload: Rendered) -> Shown {
+        let Some(id) = self.page.id().filter(|_| !self.page.shows(&payload)) else { return Shown::NothingNew };
+        let (key, earlier_kind) = (self.pieces.new_key(), self.page.kind());
+        self.page.forget_content();
+        let content = Content { payload: &payload, key: &key, is_frame: true };
+        if let Err(failure) = self.call(permit, Call::Edit(&id, content)).await {
+            return Shown::Failed(failure);
+        }
+        self.page.handle_edited(kind, payload);
+        if earlier_kind != Some(kind) {
+            self.record();
+        }
+        Shown::Yes
+    }
+
+    async fn draft(&mut self, permit: Permit, frame: &Frame, payload: &Rendered) -> Shown {
+        let key = self.page.draft().map_or_else(|| self.pieces.new_key(), |(_, key)| key.to_owned());
+        if let Err(failure) = self.call(permit, Call::Draft(Content { payload, key: &key, is_frame: true })).await {
+            return Shown::Failed(failure);
+        }
+        self.page.handle_drafted(frame.clone(), key, Instant::now());
+        Shown::Yes
+    }
+
+    async fn append(&mut self, permit: Permit, frame: &Frame) -> Shown {
+        let more = self.page.rest_of_stream(frame.appendable()).filter(|more| !more.trim().is_empty());
+        let (Some(id), Some(more)) = (self.page.stream_id(), more) else { return Shown::NothingNew };
+        if let Err(failure) = self.call(permit, Call::StreamAppend(&id, more)).await {
+            return Shown::Failed(failure);
+        }
+        self.page.handle_appended(more);
+        Shown::Yes
+    }
+
+    fn recover_frame(&mut self, call: CallKind, frame: &Frame, failure: &Failure) -> Result<(), Halt> {
+        let now = Instant::now();
+        let retry_at = now + self.caller.retry.backoff();
+        match self.page.handle_frame_failed(call, failure.kind(), self.caller.quotes(), now, retry_at) {
+            Remedy::TryAgain => {}
+            Remedy::UseEdits => tracing::info!("{failure}; previewing by edits"),
+            Remedy::LowerLimit => {
+                if !self.pieces.lower_limit(&frame.markdown) {
+                    self.page.pause();
+                }
+            }
+            Remedy::DropQuote => self.caller.stop_quoting(),
+            Remedy::Retire => {
+                tracing::info!("{failure}; the text will come as a new message");
+                self.retire_page();
+                self.record();
+            }
+            Remedy::EndReply => return Err(Halt::after(failure)),
+        }
+        Ok(())
+    }
+
+    /// Finishes the page with the first piece. Gives `None` if the piece must be sent as a new message.
+    pub(super) async fn finish_page(&mut self) -> Result<Option<Sent>, Halt> {
+        let Piece { markdown, payload, key, .. } = self.progress.queue[0].clone();
+        let Some(id) = self.page.id() else { return Ok(None) };
+        let rest = self.page.rest_of_stream(&markdown);
+        let stream_holds_it = self.stop_stream(rest.unwrap_or_default()).await? && rest.is_some();
+        let may_unfurl = self.caller.unfurls_links() && payload.text().contains("://");
+        if !stream_holds_it && (may_unfurl || !self.page.shows(&payload)) {
+            self.record();
+            self.page.forget_content();
+            let edit = Call::Edit(&id, Content { payload: &payload, key: &key, is_frame: false });
+            let mut attempts = self.caller.attempts().retry_at_most(RETRY_LAST_EDIT_FOR);
+            attempts.not_before = self.page.next_frame().unwrap_or(attempts.not_before);
+            if let Err(failure) = self.call_with_retry(edit, attempts).await? {
+                if matches!(failure.kind(), FailureKind::TooLong | FailureKind::Empty)
+                    || *failure.kind() == FailureKind::Markup && !payload.is_plain()
+                {
+                    return Ok(Some(Sent::Refused(failure)));
+                }
+                tracing::info!("{failure}; sending the text as a new message");
+                self.retire_page();
+                // A key names one call, and the edit may have used this one.
+                self.progress.queue[0].key = self.pieces.new_key();
+                return Ok(None);
+            }
+        }
+        self.progress.queue.pop_front();
+        self.progress.confirm(Some(id));
+        self.page.reset();
+        self.record();
+        Ok(Some(Sent::Confirmed))
+    }
+
+    /// Ends the page's native stream, if it has one, and tells whether `rest` was certainly added, once.
+    pub(super) async fn stop_stream(&mut self, mut rest: &str) -> Result<bool, Halt> {
+        let Some(id) = self.page.stream_id() else { return Ok(false) };
+        self.page.forget_content();
+        let (mut attempts, mut certain) = (self.caller.attempts().retry_at_most(RETRY_LAST_EDIT_FOR), true);
+        loop {
+            let permit = self.caller.permit(CallKind::StreamStop, &attempts).await?;
+            let Err(failure) = self.call(permit, Call::StreamStop(&id, rest)).await else { break };
+            let may_repeat_text = *failure.kind() != FailureKind::Uncertain && failure.kind().is_retryable();
+            certain &= may_repeat_text;
+            if !may_repeat_text && !rest.is_empty() {
+                // The stream must still be stopped, but without text that could then show twice.
+                rest = "";
+            } else if self.caller.retry.plan(&mut attempts, failure, Instant::now()).is_err() {
+                certain = false;
+                break;
+            }
+        }
+        self.page.handle_stream_stopped();
+        self.record();
+        Ok(certain)
+    }
+
+    pub(super) fn retire_page(&mut self) {
+        self.progress.retired.extend(self.page.retire());
+    }
+
+    /// Something is about to be posted below the page, so text that follows needs a new one.
+    pub(super) async fn abandon_page(&mut self) -> Result<(), Halt> {
+        if self.page.takes_text() {
+            self.stop_stream("").await?;
+            self.retire_page();
+            self.page.reset();
+        }
+        Ok(())
+    }
+
+    /// All text is out, so a page that is still live holds none of it.
+    pub(super) async fn delete_all_pages(&mut self) -> Result<(), Halt> {
+        self.stop_stream("").await?;
+        self.retire_page();
+        self.progress.mark_retired_pages_spare();
+        self.delete_spare_pages().await
+    }
+
+    /// Deletes the pages whose replacement is confirmed. One that cannot be deleted is listed among the messages.
+    pub(super) async fn delete_spare_pages(&mut self) -> Result<(), Halt> {
+        while let Some(id) = self.progress.retired.iter().find(|page| page.spare).map(|page| page.id.clone()) {
+            self.record();
+            let gone = match self.call_with_retry(Call::Delete(&id), self.caller.attempts()).await {
+                Ok(outcome) => outcome.err().is_none_or(|failure| *failure.kind() == FailureKind::MessageGone),
+                // Expiry ends only this deletion; a halt ends the reply.
+                Err(_) => self.mailbox.check_halt().map(|()| false)?,
+            };
+            self.progress.retired.retain(|page| page.id != id);
+            if !gone {
+                tracing::warn!("the preview {id} could not be deleted");
+                self.progress.messages.push(id);
+            }
+            self.record();
+        }
+        Ok(())
+    }
+
+    /// A draft vanishes by itself, so what a cancelled reply showed in one is sent as a message.
+    pub(super) async fn send_draft_as_message(&mut self) -> Result<(), Halt> {
+        let answer = self.page.draft().map(|(frame, _)| frame.clone()).filter(|frame| frame.kind == PageKind::Answer);
+        if let Some(frame) = answer.filter(|_| !self.progress.was_in_doubt()) {
+            self.progress.queue.clear();
+            self.queue_text(&frame.markdown, false);
+            self.send_queue(None).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,46 @@
+//! When the typing indicator is renewed, and whether it has to be stopped. It has no clock and does no I/O.
+
+use crate::{Outcome, Profile};
+use std::time::Duration;
+use tokio::time::Instant;
+
+/// A message clears typing. It comes back after this long, so that it does not follow a reply's last message.
+const PAUSE_AFTER_MESSAGE: Duration = Duration::from_millis(100);
+const SHORTEST_RENEWAL: Duration = Duration::from_secs(1);
+
+pub(super) struct Typing {
+    /// How long one call shows.
+    lasts: Duration,
+    needs_stop: bool,
+    /// `None` if the channel has no typing, or has refused it.
+    due: Option<Instant>,
+    shows_until: Option<Instant>,
+}
+
+impl Typing {
+    pub(super) fn new(profile: &Profile, now: Instant) -> Self {
+        let (lasts, needs_stop) = (profile.typing.unwrap_or_default(), profile.typing_needs_stop);
+        Self { lasts, needs_stop, due: profile.typing.map(|_| now), shows_until: None }
+    }
+
+    pub(super) fn due(&self) -> Option<Instant> {
+        self.due
+    }
+
+    pub(super) fn handle_outcome(&mut self, outcome: &Outcome, called_at: Instant, now: Instant) {
+        self.shows_until = Some(now + self.lasts);
+        self.due = match outcome {
+            Err(failure) if !failure.kind().is_retryable() => None,
+            // A little before it would run out.
+            _ => Some(called_at + (self.lasts * 4 / 5).max(SHORTEST_RENEWAL)),
+        };
+    }
+
+    pub(super) fn handle_new_message(&mut self, now: Instant) {
+        self.due = self.due.map(|_| now + PAUSE_AFTER_MESSAGE);
+    }
+
+    pub(super) fn must_be_stopped(&self, now: Instant) -> bool {
+        self.needs_stop && self.shows_until.is_some_and(|until| now < until)
+    }
+}
