@@ -1,22 +1,8 @@
 #![doc = include_str!("../README.md")]
 
-// What the adapters share is all in use only when all of them are built.
-#[cfg_attr(not(feature = "default"), allow(dead_code))]
-mod adapters;
-#[cfg(any(
-    feature = "telegram",
-    feature = "discord",
-    feature = "slack",
-    feature = "whatsapp",
-    feature = "signal",
-    feature = "matrix"
-))]
-mod render;
 #[cfg(feature = "simulator")]
 pub mod simulator;
 mod terminal;
-#[cfg_attr(not(feature = "default"), allow(dead_code, unused_imports))]
-mod transport;
 
 pub use terminal::Terminal;
 pub use tutur_channel_core::{
@@ -30,7 +16,25 @@ pub use tutur_delivery::{
 };
 pub use tutur_render::Fitter;
 
+/// Lists each platform, and its simulator, when its cargo feature is on.
+macro_rules! list_platforms {
+    ($($feature:literal => $library:ident,)+) => {
+        const PLATFORMS: &[Platform] = &[$(#[cfg(feature = $feature)] $library::PLATFORM,)+];
+        #[cfg(feature = "simulator")]
+        const SIMULATORS: &[&dyn tutur_simulator::server::Server] = &[$(#[cfg(feature = $feature)] $library::SIMULATOR,)+];
+    };
+}
+
+list_platforms! {
+    "telegram" => tutur_telegram,
+    "discord" => tutur_discord,
+    "slack" => tutur_slack,
+    "whatsapp" => tutur_whatsapp,
+    "signal" => tutur_signal,
+    "matrix" => tutur_matrix,
+}
+
 /// Every platform whose cargo feature is on.
 pub fn platforms() -> &'static [Platform] {
-    adapters::PLATFORMS
+    PLATFORMS
 }

@@ -1,7 +1,6 @@
 //! A channel that prints.
 
-use crate::{Ack, Channel, Failure, FailureKind, MediaSource, Outcome, Outgoing, Profile};
-use async_trait::async_trait;
+use crate::{Ack, Channel, Failure, FailureKind, MediaSource, Outcome, Outgoing, Profile, async_trait};
 use std::fmt;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, PoisonError};

@@ -109,6 +109,12 @@ impl Failure {
         Self::new(FailureKind::Unsupported, format!("this channel cannot {what}"))
     }
 
+    /// The same sentence under another class.
+    #[must_use]
+    pub fn with_kind(self, kind: FailureKind) -> Self {
+        Self { kind, ..self }
+    }
+
     /// The class of the failure.
     pub fn kind(&self) -> &FailureKind {
         &self.kind

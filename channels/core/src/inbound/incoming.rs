@@ -32,6 +32,11 @@ impl Incoming {
         Self { username: username.map(str::to_owned), ..self }
     }
 
+    /// The message, if it holds anything to answer.
+    pub fn unless_empty(self) -> Option<Self> {
+        (!self.text.is_empty()).then_some(self)
+    }
+
     /// Its id, which with the chat and sender is unique.
     pub fn id(&self) -> &str {
         &self.id

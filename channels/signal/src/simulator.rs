@@ -1,0 +1,183 @@
+//! signal-cli's HTTP daemon, in its multi-account mode.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+use std::time::Duration;
+use tutur_channel_core::CallKind::{Delete, Edit, Send, Typing};
+use tutur_channel_core::Platform;
+use tutur_simulator::server::*;
+use tutur_simulator::{Attachment, Said, Span, Style, markup::Shown};
+
+const ACCOUNT: &str = "+15555550100";
+const ACCOUNT_UUID: &str = "00000000-0000-4000-8000-000000000100";
+const MAX_EDITS: usize = 10;
+
+const RULES: Rules = Rules {
+    root_key: "httpUrl",
+    credentials: &[("account", ACCOUNT)],
+    private_chat: "+15555550101",
+    group: "c2ltdWxhdGVkIGdyb3VwIG9mIHRoaXJ0eS10d28gYi4=",
+    user: "+15555550101",
+    message_id: |number| (1_700_000_000_000 + number).to_string(),
+    is_group: |chat| BASE64_STANDARD.decode(chat).is_ok_and(|id| id.len() == 32),
+    // In bytes. The daemon would move a longer text to an attachment; here it is an error, so that it is noticed.
+    text_limit: 2000,
+    typing_lasts: Duration::from_secs(15),
+    may_refuse_markup: |action| !action.message.spans.is_empty(),
+    ..USUAL
+};
+
+/// The server of a simulated Signal, for [`tutur_simulator::Simulator::new`].
+pub const SIMULATOR: &dyn Server = &Signal;
+
+struct Signal;
+
+fn rpc(member: &str, value: Value) -> Reply {
+    reply(200, json!({ "jsonrpc": "2.0", "id": 1, member: value }))
+}
+
+fn timestamp(id: &str) -> u64 {
+    id.parse().unwrap_or_default()
+}
+
+impl Server for Signal {
+    fn platform(&self) -> &'static Platform {
+        &crate::PLATFORM
+    }
+
+    fn rules(&self) -> &'static Rules {
+        &RULES
+    }
+
+    fn is_authorized(&self, request: &Received) -> bool {
+        request.method == "GET" || request.params["params"]["account"] == ACCOUNT
+    }
+
+    fn route(&self, request: &Received, world: &mut World) -> Route {
+        let (body, params) = (&request.params, &request.params["params"]);
+        let (kind, target) = match (request.url.path(), text(&body["method"])) {
+            ("/api/v1/check", _) => return Route::Reply(reply(200, "")),
+            ("/api/v1/events", _) => return Route::Events("receive"),
+            ("/api/v1/rpc", _) if !request.is_json() => return Route::Reply(reply(415, "")),
+            ("/api/v1/rpc", _) if body["id"].is_null() => return Route::Reply(reply(201, "")),
+            ("/api/v1/rpc", "listGroups") => return Route::Reply(rpc("result", json!([]))),
+            ("/api/v1/rpc", "send") if params["editTimestamp"].is_null() => (Send, &Value::Null),
+            ("/api/v1/rpc", "send") => (Edit, &params["editTimestamp"]),
+            ("/api/v1/rpc", "remoteDelete") => (Delete, &params["targetTimestamp"]),
+            ("/api/v1/rpc", "sendTyping") => (Typing, &Value::Null),
+            _ => return Route::Refuse(Refusal::NoSuchMethod),
+        };
+        let (group, recipient) = (params["groupId"].as_str(), text(&params["recipient"][0]));
+        let mut action = Action::new(kind, group.unwrap_or(recipient));
+        let is_person = recipient.strip_prefix('+').is_some_and(is_digits) || recipient.split('-').count() == 5;
+        action.require(group.map_or(is_person, RULES.is_group), Refusal::ChatNotFound);
+        action.message.id = id(target).unwrap_or_default();
+        action.stops_typing = params["stop"] == true;
+        let edits = world.chat(&action.chat).find(&action.message.id).map_or(0, |message| message.edits);
+        action.require(kind != Edit || edits < MAX_EDITS, Refusal::Invalid("Edited too often"));
+        write(&mut action, params);
+        Route::Act(action.into())
+    }
+
+    fn confirm(&self, action: &Action, done: &Done, world: &mut World) -> Reply {
+        let id = if action.kind == Edit { world.message_id() } else { done.id.clone() };
+        if let Ok(edited) = world.chat(&action.chat).find(&done.id) {
+            edited.id.clone_from(&id);
+        }
+        rpc("result", json!({ "timestamp": timestamp(&id), "results": [{ "type": "SUCCESS" }] }))
+    }
+
+    fn refuse(&self, _: Option<&Action>, refusal: &Refusal) -> Reply {
+        let failed = |code: i32, result: Value| {
+            let data = json!({ "response": { "results": [result] } });
+            rpc("error", json!({ "code": code, "message": "Failed to send message", "data": data }))
+        };
+        let (code, message) = match refusal {
+            Refusal::RateLimited(wait) => {
+                return failed(-5, json!({ "type": "RATE_LIMIT_FAILURE", "retryAfterSeconds": whole_seconds(*wait) }));
+            }
+            Refusal::Blocked => return failed(-4, json!({ "type": "IDENTITY_FAILURE" })),
+            Refusal::ChatNotFound => return failed(-1, json!({ "type": "UNREGISTERED_FAILURE" })),
+            // The daemon does not know what the other side still has.
+            Refusal::MessageGone => {
+                return rpc("result", json!({ "timestamp": 0, "results": [{ "type": "SUCCESS" }] }));
+            }
+            Refusal::Unauthorized => (-32602, "Specified account does not exist"),
+            Refusal::TooLong => (-1, "Message is too long"),
+            Refusal::Empty => (-1, "Sending empty message is not allowed, either a message or an attachment is needed"),
+            Refusal::Markup(_) => (-1, "Invalid textStyle syntax"),
+            Refusal::Media => (-1, "Failed to send message: invalid attachment"),
+            Refusal::Invalid(why) => (-1, *why),
+            _ => (-32601, "Method not implemented"),
+        };
+        rpc("error", json!({ "code": code, "message": message }))
+    }
+
+    fn said(&self, said: &Said, id: &str) -> Vec<Value> {
+        let mention = json!({ "uuid": ACCOUNT_UUID, "number": ACCOUNT, "start": 0, "length": 1 });
+        let quote = |id| json!({ "id": timestamp(id), "authorUuid": ACCOUNT_UUID, "authorNumber": ACCOUNT });
+        let content = json!({
+            "timestamp": timestamp(id),
+            "message": said.text_after("\u{FFFC}"),
+            "groupInfo": (RULES.is_group)(&said.chat).then(|| json!({ "groupId": said.chat })),
+            "mentions": Vec::from_iter(said.mentions_bot.then_some(mention)),
+            "quote": said.reply_to.as_deref().map(quote),
+        });
+        let sender = if (RULES.is_group)(&said.chat) { &said.sender } else { &said.chat };
+        let number = sender.strip_prefix('+');
+        let envelope = json!({
+            "sourceNumber": number.map(|_| sender),
+            "sourceUuid": number.map_or(sender.clone(), |digits| format!("00000000-0000-4000-8000-{digits:0>12}")),
+            "timestamp": timestamp(id),
+            if said.is_bot { "syncMessage" } else { "dataMessage" }: content,
+        });
+        vec![json!({ "account": ACCOUNT, "envelope": envelope })]
+    }
+}
+
+fn write(action: &mut Action, params: &Value) {
+    let source = text(&params["message"]);
+    let styles = params["textStyle"].as_array().map_or(&[][..], Vec::as_slice);
+    let spans: Option<_> = styles.iter().map(|style| span(source, text(style))).collect();
+    action.show(source, spans.map(|spans| Shown { text: source.to_owned(), spans }).ok_or("bad range".to_owned()));
+    action.size = source.len();
+    action.message.pings = params["mention"].is_array();
+    action.message.quote = id(&params["quoteTimestamp"]);
+    action.quote_is_optional = true;
+    let has_author = action.message.quote.is_none() || params["quoteAuthor"].is_string();
+    action.require(has_author, Refusal::Invalid("Quote author parameter is missing"));
+    if let Some(uri) = params["attachments"][0].as_str() {
+        action.message.attachment = attachment(uri);
+        action.require(action.message.attachment.is_some(), Refusal::Media);
+    }
+}
+
+/// Reads `start:length:STYLE`, whose UTF-16 offsets must fall on characters.
+fn span(text: &str, style: &str) -> Option<Span> {
+    let [start, length, name] = style.split(':').collect::<Vec<_>>()[..] else { return None };
+    let byte_at = |units: usize| {
+        let mut seen = 0;
+        let mut starts = text.char_indices().chain([(text.len(), ' ')]);
+        starts.find(|(_, character)| {
+            seen += character.len_utf16();
+            seen - character.len_utf16() == units
+        })
+    };
+    let start: usize = start.parse().ok()?;
+    let range = byte_at(start)?.0..byte_at(start.checked_add(length.parse().ok()?)?)?.0;
+    let style = match name {
+        "BOLD" => Style::Bold,
+        "ITALIC" => Style::Italic,
+        "STRIKETHROUGH" => Style::Strike,
+        "SPOILER" => Style::Spoiler,
+        "MONOSPACE" if text[range.clone()].contains('\n') => Style::Pre(String::new()),
+        "MONOSPACE" => Style::Code,
+        _ => return None,
+    };
+    Some(Span { range, style })
+}
+
+fn attachment(uri: &str) -> Option<Attachment> {
+    let (name, data) = uri.strip_prefix("data:")?.split_once(";filename=")?.1.split_once(";base64,")?;
+    Some(Attachment { name: name.to_owned(), size: Some(BASE64_STANDARD.decode(data).ok()?.len()) })
+}

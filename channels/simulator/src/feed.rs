@@ -1,0 +1,275 @@
+//! What users do, and the long polls, event streams and sockets that tell the bot.
+
+use super::server::{Frame, Received, Session};
+use super::{Simulator, wire::dropped, world::Stream};
+use futures_util::{SinkExt, StreamExt, stream};
+use serde_json::Value;
+use std::{collections::HashSet, time::Duration};
+use tokio::time::timeout;
+use tokio_tungstenite::WebSocketStream;
+use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Message, Role};
+use tutur_transport::{Chunks, Duplex, Lost};
+
+const KEEP_ALIVE: Duration = Duration::from_secs(15);
+
+/// A message that a user writes.
+#[derive(Clone, Debug, Default)]
+pub struct Said {
+    /// The chat.
+    pub chat: String,
+    /// The text, without a mention.
+    pub text: String,
+    /// Who writes.
+    pub sender: String,
+    /// The thread.
+    pub thread: Option<String>,
+    /// The message of the bot's that it replies to.
+    pub reply_to: Option<String>,
+    /// Whether it mentions the bot.
+    pub mentions_bot: bool,
+    /// Whether a bot writes.
+    pub is_bot: bool,
+}
+
+impl Said {
+    /// A message from [`Simulator::user`].
+    pub fn new(chat: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { chat: chat.into(), text: text.into(), ..Self::default() }
+    }
+
+    /// From the user with this id instead.
+    #[must_use]
+    pub fn by(self, sender: impl Into<String>) -> Self {
+        Self { sender: sender.into(), ..self }
+    }
+
+    /// From another bot. Signal and WhatsApp mark none, and deliver something that is no message instead.
+    #[must_use]
+    pub fn by_bot(self) -> Self {
+        Self { is_bot: true, ..self }
+    }
+
+    /// In a thread.
+    #[must_use]
+    pub fn in_thread(self, thread: impl Into<String>) -> Self {
+        Self { thread: Some(thread.into()), ..self }
+    }
+
+    /// As a reply to this message of the bot's.
+    #[must_use]
+    pub fn replying_to(self, message: impl Into<String>) -> Self {
+        Self { reply_to: Some(message.into()), ..self }
+    }
+
+    /// With the platform's form of a mention of the bot before the text.
+    #[must_use]
+    pub fn mentioning_bot(self) -> Self {
+        Self { mentions_bot: true, ..self }
+    }
+
+    /// The text, after this form of a mention if it mentions the bot.
+    pub fn text_after(&self, mention: &str) -> String {
+        if self.mentions_bot { format!("{mention} {}", self.text) } else { self.text.clone() }
+    }
+}
+
+/// How the platform ends the connections that listen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Disconnect {
+    /// With no word.
+    Abrupt,
+    /// By asking a socket's client to reconnect.
+    Requested,
+    /// With this WebSocket close code.
+    Code(u16),
+    /// By leaving a socket open and never answering on it again.
+    Silent,
+}
+
+/// The events for the bot, and how far it has read them.
+#[derive(Default)]
+pub struct Feed {
+    /// Every event so far, in the platform's form.
+    pub events: Vec<Value>,
+    /// How many of them the bot has taken for good.
+    pub taken: usize,
+    /// How many sessions were started on sockets.
+    pub sessions: usize,
+    /// Rooms that the bot is invited to and has not joined.
+    pub invites: HashSet<String>,
+    disconnects: Vec<Disconnect>,
+    listening: bool,
+}
+
+/// Users, and the bot's connection to them.
+impl Simulator {
+    /// [`user`](Self::user) writes to a chat. Gives the message's id.
+    pub fn user_says(&self, chat: &str, text: &str) -> String {
+        self.say(Said::new(chat, text))
+    }
+
+    /// A user writes. Gives the message's id.
+    pub fn say(&self, mut said: Said) -> String {
+        if said.sender.is_empty() {
+            self.user().clone_into(&mut said.sender);
+        }
+        self.change(|world| {
+            let id = world.message_id();
+            world.parents.insert(id.clone(), said.chat.clone());
+            world.parents.extend(said.thread.clone().map(|thread| (thread, said.chat.clone())));
+            world.feed.events.extend(self.0.server.said(&said, &id));
+            id
+        })
+    }
+
+    /// Delivers the last event again.
+    pub fn repeat_last_event(&self) {
+        self.change(|world| world.feed.events.extend(world.feed.events.last().cloned()));
+    }
+
+    /// Delivers an event that is written in the platform's own form; on Matrix, with a `room_id`.
+    pub fn push_event(&self, json: &str) {
+        self.change(|world| world.feed.events.extend(serde_json::from_str(json)));
+    }
+
+    /// The user presses the stop button of a Telegram draft or a Slack stream.
+    pub fn press_stop(&self, chat: &str, thread: Option<&str>) {
+        self.change(|world| {
+            let number = world.number();
+            world.chat(chat).streams.values_mut().for_each(|stream| *stream = Stream::Stopped);
+            world.feed.events.extend(self.0.server.stopped(chat, thread, number));
+        });
+    }
+
+    /// A user invites the bot to a Matrix room, where it may not post until it joins.
+    pub fn invite(&self, room: &str, sender: &str) {
+        self.change(|world| {
+            world.feed.events.extend(self.0.server.invited(room, sender));
+            world.feed.invites.insert(room.to_owned());
+        });
+    }
+
+    /// Whether the bot has yet to accept such an invitation.
+    pub fn is_invited(&self, room: &str) -> bool {
+        self.world().feed.invites.contains(room)
+    }
+
+    /// The events not yet taken, as the request that the platform would make to a webhook at this URL.
+    ///
+    /// `None`, with nothing taken, if the platform has no webhooks.
+    pub fn take_webhook_request(&self, url: http::Uri) -> Option<http::Request<bytes::Bytes>> {
+        let feed = &mut self.world().feed;
+        let mut request = self.0.server.webhook(&feed.events[feed.taken..])?;
+        feed.taken = feed.events.len();
+        *request.uri_mut() = url;
+        Some(request)
+    }
+
+    /// Waits until the bot has connected since the last disconnection, and so will hear what is said next.
+    pub async fn listening(&self) {
+        self.until(|simulator| simulator.world().feed.listening).await;
+    }
+
+    /// Ends the connections that listen.
+    pub fn disconnect(&self, how: Disconnect) {
+        self.change(|world| {
+            world.feed.disconnects.push(how);
+            world.feed.listening = false;
+        });
+    }
+
+    /// How many sessions were started on sockets. A Discord resume starts none.
+    pub fn sessions(&self) -> usize {
+        self.world().feed.sessions
+    }
+
+    fn take_events(&self) -> Vec<Value> {
+        let feed = &mut self.world().feed;
+        let from = std::mem::replace(&mut feed.taken, feed.events.len());
+        feed.events[from..].to_vec()
+    }
+
+    /// Marks the bot as listening, and gives the index that the next disconnection will have.
+    fn connect(&self) -> usize {
+        self.change(|world| {
+            world.feed.listening = true;
+            world.feed.disconnects.len()
+        })
+    }
+
+    /// Waits for an event at `from`, and tells whether one came in time.
+    async fn wait_for_event(&self, from: usize, wait: Duration, connection: usize) -> Result<bool, Lost> {
+        let is_dropped = |simulator: &Self| simulator.world().feed.disconnects.len() > connection;
+        let came = timeout(wait, self.until(|it| is_dropped(it) || it.world().feed.events.len() > from)).await;
+        if is_dropped(self) { Err(dropped()) } else { Ok(came.is_ok()) }
+    }
+
+    pub(super) async fn poll(&self, from: usize, wait: Duration) -> Result<Vec<Value>, Lost> {
+        if !wait.is_zero() {
+            self.wait_for_event(from, wait, self.connect()).await?;
+        }
+        Ok(self.world().feed.events.get(from..).unwrap_or_default().to_vec())
+    }
+
+    pub(super) fn events(&self, name: &'static str) -> Chunks {
+        let connection = self.connect();
+        let chunks = stream::try_unfold(self.clone(), move |simulator| async move {
+            let from = simulator.world().feed.taken;
+            let chunk = match simulator.wait_for_event(from, KEEP_ALIVE, connection).await? {
+                true => simulator.take_events().iter().map(|event| format!("event:{name}\ndata:{event}\n\n")).collect(),
+                false => ":\n".to_owned(),
+            };
+            Ok(Some((chunk.into(), simulator)))
+        });
+        chunks.boxed()
+    }
+
+    pub(super) fn session(&self, url: &url::Url) -> Option<Box<dyn Session>> {
+        let request =
+            Received::new(http::Method::GET, url.clone(), Default::default(), Default::default(), Duration::ZERO);
+        self.0.server.session(&request).filter(|_| !self.is_down())
+    }
+
+    pub(super) async fn serve_socket(self, io: impl Duplex, mut session: Box<dyn Session>) {
+        let mut socket = WebSocketStream::from_raw_socket(io, Role::Server, None).await;
+        let mut changes = self.changes();
+        let connection = self.world().feed.disconnects.len();
+        let mut frames = vec![session.hello(&mut self.world().feed)];
+        let mut announced = false;
+        loop {
+            let disconnect = self.world().feed.disconnects.get(connection).copied();
+            match disconnect {
+                Some(Disconnect::Abrupt) => return,
+                Some(Disconnect::Silent) => std::future::pending().await,
+                Some(Disconnect::Requested) => frames.extend([session.goodbye(), Frame::Close(4000)]),
+                Some(Disconnect::Code(code)) => frames.push(Frame::Close(code)),
+                None => frames.extend(session.news(&self.world().feed)),
+            }
+            if disconnect.is_none() && session.is_ready() && !std::mem::replace(&mut announced, true) {
+                self.connect();
+            }
+            for frame in frames.drain(..) {
+                match frame {
+                    Frame::Json(json) if socket.send(Message::text(json.to_string())).await.is_ok() => {}
+                    Frame::Json(_) => return,
+                    Frame::Close(code) => {
+                        socket.close(Some(CloseFrame { code: code.into(), reason: "".into() })).await.ok();
+                        return;
+                    }
+                }
+            }
+            tokio::select! {
+                biased;
+                _ = changes.changed() => {}
+                message = socket.next() => match message {
+                    Some(Ok(Message::Text(text))) => {
+                        let frame = serde_json::from_str(&text).unwrap_or_default();
+                        frames = self.change(|world| session.hear(&frame, &mut world.feed));
+                    }
+                    Some(Ok(_)) => {}
+                    _ => return,
+                },
+            }
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! Slack's Web API.
+
+use crate::{Slack, errors, wire};
+use serde::{Serialize, de::DeserializeOwned};
+use tutur_channel_core::{
+    Ack, Address, Bytes, Channel, Failure, Inbox, MediaSource, MessageId, Outcome, Outgoing, Profile, async_trait,
+    http::Method,
+};
+use tutur_transport::{Request, classify, json::Empty};
+
+impl Slack {
+    pub(crate) fn request(&self, method: &str) -> Request {
+        self.api.request(Method::POST, method).authorization(&self.bot)
+    }
+
+    pub(crate) async fn call<T: DeserializeOwned>(&self, request: Request) -> Result<T, Failure> {
+        // Every other method is limited for the whole workspace.
+        let limited_by_chat = request.url().path().ends_with("chat.postMessage");
+        let answer = self.api.call(request).await?;
+        let status = answer.json::<wire::Status>().unwrap_or_default();
+        if status.ok {
+            self.api.read(&answer)
+        } else {
+            Err(errors::classify(&self.api, &answer, &status, limited_by_chat))
+        }
+    }
+
+    /// A message sent to a user id or a name can be changed only by its real channel, so its id then holds that.
+    async fn post(&self, method: &str, address: &Address, body: impl Serialize) -> Outcome {
+        let wire::Posted { ts, channel } = self.call(self.request(method).json(body)).await?;
+        Ok(match channel {
+            Some(channel) if channel != address.chat() => Ack::message(format!("{channel}:{ts}")),
+            _ => Ack::message(ts),
+        })
+    }
+
+    /// A call that makes no new message.
+    async fn change(&self, request: Request) -> Outcome {
+        self.call::<Empty>(request).await.map(|_| Ack::done())
+    }
+
+    /// Gives the file's id.
+    async fn upload(&self, name: &str, data: &Bytes) -> Result<String, Failure> {
+        let fields = [("filename", name), ("length", &data.len().to_string())];
+        let slot: wire::UploadSlot = self.call(self.request("files.getUploadURLExternal").form(&fields)).await?;
+        let url = slot.upload_url.parse().map_err(|_| self.api.unreadable())?;
+        let request = Request::new(Method::POST, url).bytes("application/octet-stream", data.clone());
+        let answer = self.api.call(request.for_upload()).await?;
+        if answer.is_success() { Ok(slot.file_id) } else { Err(self.api.by_status(&answer, "")) }
+    }
+}
+
+#[async_trait]
+impl Channel for Slack {
+    fn profile(&self) -> Profile {
+        crate::profile()
+    }
+
+    async fn send(&self, message: Outgoing<'_>) -> Outcome {
+        let unfurl = (!message.link_preview).then_some(false);
+        let body = wire::PostMessage {
+            channel: message.address.chat(),
+            thread_ts: message.address.thread(),
+            text: message.content.text(),
+            mrkdwn: message.content.is_plain().then_some(false),
+            parse: "none",
+            unfurl_links: unfurl,
+            unfurl_media: unfurl,
+        };
+        self.post("chat.postMessage", message.address, body).await
+    }
+
+    async fn send_media(&self, media: &MediaSource, message: Outgoing<'_>) -> Outcome {
+        let MediaSource::File { name, data } = media else { return Err(Failure::unsupported("attach a URL")) };
+        let file = self.upload(name, data).await.map_err(classify::upload)?;
+        let body = wire::CompleteUpload {
+            files: [wire::UploadedFile { id: &file, title: name }],
+            channel_id: message.address.chat(),
+            thread_ts: message.address.thread(),
+            initial_comment: Some(message.content.text()).filter(|caption| !caption.is_empty()),
+        };
+        self.change(self.request("files.completeUploadExternal").json(body)).await?;
+        // Slack makes the message later and does not tell its id.
+        Ok(Ack::message(file))
+    }
+
+    async fn edit(&self, id: &MessageId, message: Outgoing<'_>) -> Outcome {
+        let body =
+            wire::Update { message: message_ref(message.address, id), text: message.content.text(), parse: "none" };
+        self.change(self.request("chat.update").json(body)).await
+    }
+
+    async fn delete(&self, address: &Address, id: &MessageId) -> Outcome {
+        classify::deletion(self.change(self.request("chat.delete").json(message_ref(address, id))).await)
+    }
+
+    async fn typing(&self, address: &Address, on: bool) -> Outcome {
+        let Some(thread_ts) = address.thread() else { return Ok(Ack::done()) };
+        let body =
+            wire::SetStatus { channel_id: address.chat(), thread_ts, status: if on { "processing" } else { "active" } };
+        self.change(self.request("agents.sessions.setStatus").json(body).brief()).await.map_err(classify::optional)
+    }
+
+    async fn start_stream(&self, address: &Address, markdown: &str) -> Outcome {
+        let body = wire::StartStream {
+            channel: address.chat(),
+            thread_ts: address.thread().ok_or_else(|| Failure::unsupported("stream outside a thread"))?,
+            recipient_user_id: address.sender(),
+            recipient_team_id: address.team(),
+            markdown_text: without_pings(markdown),
+        };
+        self.post("chat.startStream", address, body).await.map_err(classify::optional)
+    }
+
+    async fn append_stream(&self, address: &Address, id: &MessageId, markdown: &str) -> Outcome {
+        let body =
+            wire::ContinueStream { message: message_ref(address, id), markdown_text: Some(without_pings(markdown)) };
+        self.change(self.request("chat.appendStream").json(body)).await
+    }
+
+    async fn stop_stream(&self, address: &Address, id: &MessageId, markdown: &str) -> Outcome {
+        let markdown_text = (!markdown.is_empty()).then(|| without_pings(markdown));
+        let body = wire::ContinueStream { message: message_ref(address, id), markdown_text };
+        self.change(self.request("chat.stopStream").json(body)).await
+    }
+
+    async fn verify(&self) -> Result<String, Failure> {
+        Ok(self.identity().await?.user)
+    }
+
+    async fn listen(&self, inbox: &dyn Inbox) -> Failure {
+        let Err(failure) = self.run_socket(inbox).await;
+        failure
+    }
+}
+
+fn message_ref<'a>(address: &'a Address, id: &'a MessageId) -> wire::MessageRef<'a> {
+    let (channel, ts) = id.as_str().split_once(':').unwrap_or((address.chat(), id.as_str()));
+    wire::MessageRef { channel, ts }
+}
+
+/// Puts a word joiner after each `<` that opens a ping, or that the next append could make into one.
+/// An escape would show in code, and other uses such as `<!DOCTYPE` must stay fit to copy.
+fn without_pings(markdown: &str) -> String {
+    const PINGS: [&str; 6] = ["@", "!here", "!channel", "!everyone", "!group", "!subteam"];
+    let mut safe = String::with_capacity(markdown.len());
+    let mut rest = markdown;
+    while let Some((before, after)) = rest.split_once('<') {
+        safe.extend([before, "<"]);
+        if PINGS.iter().any(|ping| ping.bytes().zip(after.bytes()).all(|(a, b)| a.eq_ignore_ascii_case(&b))) {
+            safe.push('\u{2060}');
+        }
+        rest = after;
+    }
+    safe + rest
+}

@@ -1,0 +1,160 @@
+//! Slack's JSON, as far as the adapter writes or reads it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+#[derive(Serialize)]
+pub(crate) struct PostMessage<'a> {
+    pub channel: &'a str,
+    pub thread_ts: Option<&'a str>,
+    pub text: &'a str,
+    pub mrkdwn: Option<bool>,
+    pub parse: &'static str,
+    pub unfurl_links: Option<bool>,
+    pub unfurl_media: Option<bool>,
+}
+
+/// Names a message to change or delete.
+#[derive(Serialize)]
+pub(crate) struct MessageRef<'a> {
+    pub channel: &'a str,
+    pub ts: &'a str,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Update<'a> {
+    #[serde(flatten)]
+    pub message: MessageRef<'a>,
+    pub text: &'a str,
+    pub parse: &'static str,
+}
+
+#[derive(Serialize)]
+pub(crate) struct StartStream<'a> {
+    pub channel: &'a str,
+    pub thread_ts: &'a str,
+    pub recipient_user_id: Option<&'a str>,
+    pub recipient_team_id: Option<&'a str>,
+    pub markdown_text: String,
+}
+
+/// The body of `chat.appendStream` and `chat.stopStream`.
+#[derive(Serialize)]
+pub(crate) struct ContinueStream<'a> {
+    #[serde(flatten)]
+    pub message: MessageRef<'a>,
+    pub markdown_text: Option<String>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct SetStatus<'a> {
+    pub channel_id: &'a str,
+    pub thread_ts: &'a str,
+    pub status: &'static str,
+}
+
+#[derive(Serialize)]
+pub(crate) struct CompleteUpload<'a> {
+    pub files: [UploadedFile<'a>; 1],
+    pub channel_id: &'a str,
+    pub thread_ts: Option<&'a str>,
+    pub initial_comment: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct UploadedFile<'a> {
+    pub id: &'a str,
+    pub title: &'a str,
+}
+
+/// What every answer holds.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Status {
+    pub ok: bool,
+    pub error: String,
+    /// The scope that is missing.
+    pub needed: String,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Posted {
+    pub ts: String,
+    pub channel: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct UploadSlot {
+    pub upload_url: String,
+    pub file_id: String,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Identity {
+    pub user: String,
+    pub user_id: String,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Connection {
+    pub url: String,
+}
+
+/// A frame of Socket Mode.
+#[derive(Deserialize)]
+pub(crate) struct Envelope {
+    #[serde(rename = "type", default)]
+    pub kind: String,
+    pub envelope_id: Option<String>,
+    /// Why the socket is about to close.
+    #[serde(default)]
+    pub reason: String,
+    /// Its shape depends on `kind`.
+    payload: Option<Box<RawValue>>,
+}
+
+impl Envelope {
+    pub(crate) fn payload<T: serde::de::DeserializeOwned>(&self) -> Option<T> {
+        tutur_transport::json::parse(self.payload.as_ref()?.get())
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct Acknowledgement<'a> {
+    pub envelope_id: &'a str,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct EventCallback {
+    pub event_id: Option<String>,
+    pub team_id: Option<String>,
+    pub event: Event,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Event {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub subtype: Option<String>,
+    pub channel: String,
+    pub user: String,
+    pub bot_id: Option<String>,
+    pub user_team: Option<String>,
+    pub team: Option<String>,
+    pub ts: Option<String>,
+    pub event_ts: Option<String>,
+    pub thread_ts: Option<String>,
+    pub parent_user_id: Option<String>,
+    pub text: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct SlashCommand {
+    pub command: String,
+    #[serde(default)]
+    pub text: String,
+    pub channel_id: String,
+    pub team_id: Option<String>,
+    pub user_id: String,
+    pub trigger_id: String,
+}

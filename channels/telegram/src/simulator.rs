@@ -1,0 +1,258 @@
+//! The Telegram Bot API's server.
+
+use serde_json::{Value, json};
+use std::time::Duration;
+use tutur_channel_core::CallKind::{Delete, Draft, Edit, Send, Typing};
+use tutur_channel_core::Platform;
+use tutur_channel_core::{CallKind, Scope};
+use tutur_simulator::server::*;
+use tutur_simulator::{
+    Attachment, Message, Said, Style,
+    markup::{Html, Shown},
+};
+
+const TOKEN: &str = "7000001:simulated-telegram-token";
+const BOT_ID: u64 = 7_000_001;
+const USERNAME: &str = "tutur_sim_bot";
+const FIRST_UPDATE: usize = 500;
+const MAX_SOURCE_BYTES: usize = 32_768;
+const MAX_ENTITIES: usize = 100;
+const MAX_URL_BYTES: usize = 9500;
+
+const HTML: Html = Html {
+    tags: "b strong i em u ins s strike del a code pre blockquote span tg-spoiler tg-emoji tg-time",
+    lays_out: false,
+};
+
+const RULES: Rules = Rules {
+    credentials: &[("botToken", TOKEN)],
+    private_chat: "424242",
+    group: "-1001234567890",
+    thread: Some("7"),
+    user: "424242",
+    is_group,
+    is_blank: |message| message.text.trim().is_empty(),
+    text_limit: 4096,
+    caption_limit: 1024,
+    limits: &[
+        Limit::window(Scope::Chat, &[Send, Edit], 1, 1),
+        Limit::window(Scope::Group, &[Send, Edit], 20, 60),
+        Limit::window(Scope::Account, &[Send, Edit], 30, 1),
+        Limit::window(Scope::Chat, &[Typing, Draft], 20, 5),
+        Limit::window(Scope::Chat, &[Typing, Draft], 40, 30),
+    ],
+    typing_lasts: Duration::from_secs(5),
+    may_refuse_markup: |action| !action.plain && !action.message.source.is_empty(),
+    refuses_unchanged: true,
+    ..USUAL
+};
+
+/// The server of a simulated Telegram, for [`tutur_simulator::Simulator::new`].
+pub const SIMULATOR: &dyn Server = &Telegram;
+
+struct Telegram;
+
+fn is_group(chat: &str) -> bool {
+    !is_digits(chat)
+}
+
+fn ok(result: Value) -> Reply {
+    reply(200, json!({ "ok": true, "result": result }))
+}
+
+fn bot() -> Value {
+    json!({ "id": BOT_ID, "is_bot": true, "first_name": "Simulated", "username": USERNAME })
+}
+
+fn number(id: &str) -> Value {
+    id.parse::<i64>().map_or(Value::Null, Value::from)
+}
+
+fn chat(id: &str) -> Value {
+    json!({ "id": number(id), "type": if is_group(id) { "supergroup" } else { "private" } })
+}
+
+impl Server for Telegram {
+    fn platform(&self) -> &'static Platform {
+        &crate::PLATFORM
+    }
+
+    fn rules(&self) -> &'static Rules {
+        &RULES
+    }
+
+    fn is_authorized(&self, request: &Received) -> bool {
+        request.path(&[]).first().and_then(|first| first.strip_prefix("bot")) == Some(TOKEN)
+    }
+
+    fn route(&self, request: &Received, world: &mut World) -> Route {
+        let params = &request.params;
+        let (kind, media) = match request.path(&[]).get(1).copied().unwrap_or_default() {
+            "sendMessage" => (Send, None),
+            "editMessageText" => (Edit, None),
+            "deleteMessage" => (Delete, None),
+            "sendChatAction" => (Typing, None),
+            "sendMessageDraft" => (Draft, None),
+            "sendPhoto" => (Send, Some("photo")),
+            "sendDocument" => (Send, Some("document")),
+            "sendVideo" => (Send, Some("video")),
+            "sendAudio" => (Send, Some("audio")),
+            "getMe" => return Route::Reply(ok(bot())),
+            "getUpdates" => {
+                let offset = params["offset"].as_u64().unwrap_or_default() as usize;
+                let feed = &mut world.feed;
+                feed.taken = offset.saturating_sub(FIRST_UPDATE).clamp(feed.taken, feed.events.len());
+                let wait = Duration::from_secs(params["timeout"].as_u64().unwrap_or_default().min(50));
+                return Route::Poll { from: feed.taken, wait };
+            }
+            _ => return Route::Refuse(Refusal::NoSuchMethod),
+        };
+        let mut action = aim(kind, params);
+        if let Some(field) = media {
+            attach(&mut action, request, field);
+        }
+        write(&mut action, params, text(&params[if media.is_some() { "caption" } else { "text" }]));
+        Route::Act(action.into())
+    }
+
+    fn confirm(&self, action: &Action, done: &Done, _: &mut World) -> Reply {
+        ok(match action.kind {
+            Send | Edit => json!({ "message_id": number(&done.id), "chat": chat(&action.chat), "date": 0 }),
+            _ => json!(true),
+        })
+    }
+
+    fn refuse(&self, action: Option<&Action>, refusal: &Refusal) -> Reply {
+        let kind = action.map(|action| action.kind);
+        let bad = |why: &str| (400, format!("Bad Request: {why}"));
+        let (status, description) = match refusal {
+            Refusal::RateLimited(wait) => {
+                let wait = whole_seconds(*wait);
+                let description = format!("Too Many Requests: retry after {wait}");
+                let parameters = json!({ "retry_after": wait });
+                let body =
+                    json!({ "ok": false, "error_code": 429, "description": description, "parameters": parameters });
+                return reply(429, body);
+            }
+            Refusal::Unauthorized => (401, "Unauthorized".to_owned()),
+            Refusal::Blocked => (403, "Forbidden: bot was blocked by the user".to_owned()),
+            Refusal::ChatNotFound => bad("chat not found"),
+            Refusal::ThreadNotFound => bad("message thread not found"),
+            Refusal::QuoteMissing => bad("message to be replied not found"),
+            Refusal::MessageGone if kind == Some(Delete) => bad("message to delete not found"),
+            Refusal::MessageGone => bad("message to edit not found"),
+            Refusal::NotModified => bad("message is not modified: specified new message content is exactly the same"),
+            Refusal::TooLong if kind == Some(Edit) => bad("MESSAGE_TOO_LONG"),
+            Refusal::TooLong if action.is_some_and(|action| action.message.attachment.is_some()) => {
+                bad("message caption is too long")
+            }
+            Refusal::TooLong => bad("message is too long"),
+            Refusal::Empty => bad("message text is empty"),
+            Refusal::Markup(why) => bad(&format!("can't parse entities: {why}")),
+            Refusal::Media => bad("wrong file identifier/HTTP URL specified"),
+            Refusal::Invalid(why) => bad(why),
+            _ => (404, "Not Found: method not found".to_owned()),
+        };
+        reply(status, json!({ "ok": false, "error_code": status, "description": description }))
+    }
+
+    fn said(&self, said: &Said, id: &str) -> Vec<Value> {
+        let text = match said.text.split_once(' ').unwrap_or((&said.text, "")) {
+            (command, rest) if said.mentions_bot && command.starts_with('/') => format!("{command}@{USERNAME} {rest}"),
+            _ => said.text_after(&format!("@{USERNAME}")),
+        };
+        let mut message = json!({
+            "message_id": number(id),
+            "from": { "id": number(&said.sender), "is_bot": said.is_bot, "username": format!("user{}", said.sender) },
+            "chat": chat(&said.chat),
+            "text": text.trim_end(),
+        });
+        if let Some(thread) = &said.thread {
+            (message["message_thread_id"], message["is_topic_message"]) = (number(thread), json!(true));
+        }
+        if let Some(quoted) = &said.reply_to {
+            message["reply_to_message"] = json!({ "message_id": number(quoted), "from": bot() });
+        }
+        vec![json!({ "message": message })]
+    }
+
+    fn stopped(&self, chat_id: &str, thread: Option<&str>, draft: u64) -> Option<Value> {
+        let stop = json!({ "chat": chat(chat_id), "message_thread_id": thread.map(number), "draft_id": draft });
+        Some(json!({ "stopped_message_generation": stop }))
+    }
+
+    fn batch(&self, events: &[Value], from: usize) -> Reply {
+        let mut updates = events[..events.len().min(100)].to_vec();
+        for (update, id) in updates.iter_mut().zip(FIRST_UPDATE + from..) {
+            update["update_id"] = json!(id);
+        }
+        ok(updates.into())
+    }
+}
+
+fn aim(kind: CallKind, params: &Value) -> Action {
+    let chat = id(&params["chat_id"]).unwrap_or_default();
+    let mut action = Action::new(kind, &chat);
+    action.require(chat.parse::<i64>().is_ok() || chat.starts_with('@'), Refusal::ChatNotFound);
+    action.message.id = id(&params["message_id"]).unwrap_or_default();
+    action.message.thread = id(&params["message_thread_id"]);
+    if let Some(thread) = action.message.thread.clone() {
+        action.require(is_digits(&thread) && (thread != "1" || !is_group(&chat)), Refusal::ThreadNotFound);
+    }
+    let quote = match &params["reply_parameters"] {
+        Value::String(field) => serde_json::from_str(field).unwrap_or_default(),
+        object => object.clone(),
+    };
+    action.message.quote = id(&quote["message_id"]);
+    action.quote_is_optional = quote["allow_sending_without_reply"] == true;
+    action.message.link_preview = params["link_preview_options"]["is_disabled"] != true;
+    if kind == Draft {
+        action.key = params["draft_id"].as_i64().filter(|id| *id != 0).map(|id| id.to_string());
+        action.require(action.key.is_some(), Refusal::Invalid("RANDOM_ID_INVALID"));
+        action.require(params["chat_id"].is_u64(), Refusal::Invalid("TEXTDRAFT_PEER_INVALID"));
+    }
+    action.require(kind != Typing || params["action"] == "typing", Refusal::Invalid("wrong parameter action"));
+    action
+}
+
+fn attach(action: &mut Action, request: &Received, field: &str) {
+    let limit = if field == "photo" { 10 << 20 } else { 50 << 20 };
+    let attachment = match &request.file {
+        Some((name, file)) if name == field => file.clone(),
+        _ => Attachment { name: text(&request.params[field]).to_owned(), size: None },
+    };
+    action.require(attachment.size.map_or(is_web_url(&attachment.name), |n| (1..=limit).contains(&n)), Refusal::Media);
+    action.message.attachment = Some(attachment);
+}
+
+fn write(action: &mut Action, params: &Value, source: &str) {
+    let mode = text(&params["parse_mode"]);
+    action.plain = mode.is_empty() && !source.is_empty();
+    action.require(matches!(mode, "" | "HTML"), Refusal::Invalid("unsupported parse_mode"));
+    action.require(source.len() <= MAX_SOURCE_BYTES, Refusal::Invalid("text is too long"));
+    let cleaned: String = (source.chars().filter(|c| !matches!(c, '\r' | '\u{2028}'..='\u{202E}')))
+        .map(|c| if c.is_ascii_control() && c != '\n' { ' ' } else { c })
+        .collect();
+    action.show(source, if action.plain { Ok(Shown::plain(cleaned).trimmed()) } else { HTML.read(&cleaned) });
+    let message = &mut action.message;
+    message.spans.truncate(MAX_ENTITIES);
+    let urls =
+        message.spans.iter().filter_map(|span| if let Style::Link(url) = &span.style { Some(url) } else { None });
+    let url_bytes: usize = urls.clone().map(String::len).sum();
+    message.pings = urls.into_iter().any(|url| url.starts_with("tg://user")) || names_someone(message);
+    action.size = message.text.chars().count();
+    action.require(url_bytes <= MAX_URL_BYTES, Refusal::Invalid("ENTITIES_TOO_LONG"));
+}
+
+fn names_someone(message: &Message) -> bool {
+    message.text.match_indices('@').any(|(at, _)| {
+        let (before, after) = (&message.text[..at], &message.text[at + 1..]);
+        let name = after.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
+        let word = before.rsplit(char::is_whitespace).next().unwrap_or_default();
+        let mut around = message.spans.iter().filter(|span| span.range.contains(&at));
+        (2..=32).contains(&name)
+            && !before.ends_with(|c: char| c.is_alphanumeric() || c == '_')
+            && !word.contains("://")
+            && !around.any(|span| matches!(span.style, Style::Code | Style::Pre(_) | Style::Link(_)))
+    })
+}

@@ -1,0 +1,166 @@
+//! The Bot API's JSON, as far as the adapter writes or reads it.
+
+use serde::{Deserialize, Serialize};
+use tutur_transport::json::Maybe;
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum ChatId<'a> {
+    Number(i64),
+    /// A public chat's `@name`.
+    Name(&'a str),
+}
+
+/// The chat and topic of a call.
+#[derive(Serialize)]
+pub(crate) struct Target<'a> {
+    pub chat_id: ChatId<'a>,
+    pub message_thread_id: Option<i64>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct SendMessage<'a> {
+    #[serde(flatten)]
+    pub target: Target<'a>,
+    pub text: &'a str,
+    pub parse_mode: Option<&'static str>,
+    pub reply_parameters: Option<ReplyParameters>,
+    pub link_preview_options: Option<LinkPreviewOptions>,
+}
+
+/// The parameters of `sendPhoto` and its like.
+#[derive(Serialize)]
+pub(crate) struct SendMedia<'a> {
+    #[serde(flatten)]
+    pub target: Target<'a>,
+    pub caption: Option<&'a str>,
+    pub parse_mode: Option<&'static str>,
+    pub reply_parameters: Option<ReplyParameters>,
+    /// Empty for an upload. Each method has its own name for the file's URL.
+    #[serde(flatten)]
+    pub url: std::collections::BTreeMap<&'static str, &'a str>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct EditMessageText<'a> {
+    pub chat_id: ChatId<'a>,
+    pub message_id: i64,
+    pub text: &'a str,
+    pub parse_mode: Option<&'static str>,
+    pub link_preview_options: Option<LinkPreviewOptions>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct DeleteMessage<'a> {
+    pub chat_id: ChatId<'a>,
+    pub message_id: i64,
+}
+
+#[derive(Serialize)]
+pub(crate) struct SendChatAction<'a> {
+    #[serde(flatten)]
+    pub target: Target<'a>,
+    pub action: &'static str,
+}
+
+#[derive(Serialize)]
+pub(crate) struct SendMessageDraft<'a> {
+    #[serde(flatten)]
+    pub target: Target<'a>,
+    pub text: &'a str,
+    pub parse_mode: Option<&'static str>,
+    pub draft_id: u32,
+    pub can_stop: Option<bool>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct ReplyParameters {
+    pub message_id: i64,
+    pub allow_sending_without_reply: bool,
+}
+
+#[derive(Serialize)]
+pub(crate) struct LinkPreviewOptions {
+    pub is_disabled: bool,
+}
+
+#[derive(Serialize)]
+pub(crate) struct GetUpdates {
+    pub offset: Option<i64>,
+    pub timeout: u64,
+    pub allowed_updates: &'static [&'static str],
+}
+
+/// What every answer is wrapped in.
+#[derive(Deserialize)]
+#[serde(bound = "T: serde::de::DeserializeOwned")]
+pub(crate) struct Response<T> {
+    pub ok: bool,
+    pub result: Maybe<T>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Refusal {
+    pub description: String,
+    pub parameters: RefusalParameters,
+}
+
+#[derive(Default, Deserialize)]
+pub(crate) struct RefusalParameters {
+    pub retry_after: Maybe<f64>,
+    pub migrate_to_chat_id: Maybe<i64>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Sent {
+    pub message_id: i64,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Update {
+    pub update_id: i64,
+    pub message: Maybe<Message>,
+    pub stopped_message_generation: Maybe<StoppedGeneration>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Message {
+    pub message_id: i64,
+    pub chat: Chat,
+    pub from: User,
+    pub text: Option<String>,
+    pub caption: Option<String>,
+    pub message_thread_id: Option<i64>,
+    #[serde(default)]
+    pub is_topic_message: bool,
+    pub reply_to_message: Maybe<QuotedMessage>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct QuotedMessage {
+    pub from: User,
+    pub forum_topic_created: Option<serde::de::IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct StoppedGeneration {
+    pub chat: Chat,
+    pub message_thread_id: Option<i64>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Chat {
+    pub id: i64,
+    #[serde(rename = "type", default)]
+    pub kind: String,
+    pub username: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct User {
+    pub id: i64,
+    #[serde(default)]
+    pub is_bot: bool,
+    pub username: Option<String>,
+}

@@ -1,0 +1,22 @@
+#![doc = include_str!("../README.md")]
+
+mod answer;
+mod api;
+pub mod classify;
+mod credentials;
+pub mod json;
+mod network;
+mod poll;
+mod request;
+#[cfg(feature = "websocket")]
+mod socket;
+mod wire;
+
+pub use answer::{Answer, wait_of};
+pub use api::{Api, segment};
+pub use credentials::{authorization, bad_credential};
+pub use poll::{LONG_POLL, pause_after_empty_poll};
+pub use request::Request;
+#[cfg(feature = "websocket")]
+pub use socket::{Socket, SocketEvent};
+pub use wire::{Chunks, Duplex, Lost, Wire, over};
