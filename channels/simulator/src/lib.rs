@@ -17,7 +17,7 @@ pub use feed::{Disconnect, Said};
 pub use records::{Attachment, Call, CallOutcome, Message, Span, Style};
 
 use server::{Rules, Server};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::{fmt, time::Duration};
 use tokio::{sync::watch, time::Instant};
 use tutur_channel_core::{Address, CallKind, Channel, Platform, Transport};
@@ -27,12 +27,15 @@ use world::World;
 #[derive(Clone)]
 pub struct Simulator(Arc<Shared>);
 
+type Observer = dyn Fn(&server::Received) + Send + Sync;
+
 struct Shared {
     server: &'static dyn Server,
     world: Mutex<World>,
     /// Apart from the world, so that a closure that decides on faults may look at the chats.
     faults: Mutex<fault::Plan>,
     changes: watch::Sender<()>,
+    observer: OnceLock<Box<Observer>>,
 }
 
 /// Connecting.
@@ -43,7 +46,13 @@ impl Simulator {
     /// A new account on the platform that this server stands in for.
     pub fn new(server: &'static dyn Server) -> Self {
         let world = Mutex::new(World::new(server.rules()));
-        Self(Arc::new(Shared { server, world, faults: Mutex::default(), changes: watch::Sender::new(()) }))
+        Self(Arc::new(Shared {
+            server,
+            world,
+            faults: Mutex::default(),
+            changes: watch::Sender::new(()),
+            observer: OnceLock::new(),
+        }))
     }
 
     /// The platform that it stands in for.
@@ -153,6 +162,11 @@ impl Simulator {
     /// The same, and forgets them.
     pub fn take_calls(&self) -> Vec<Call> {
         std::mem::take(&mut self.world().calls)
+    }
+
+    /// Shows `observer` every HTTP request as it arrives. Only the first observer counts.
+    pub fn observe_requests(&self, observer: impl Fn(&server::Received) + Send + Sync + 'static) {
+        self.0.observer.get_or_init(|| Box::new(observer));
     }
 
     /// The moment from which [`Call::at`] and [`Message::at`] count.

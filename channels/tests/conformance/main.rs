@@ -22,6 +22,7 @@ mod inbound;
 mod listener;
 mod logs;
 mod outbound;
+mod recording;
 mod rig;
 mod strictness;
 mod timing;

@@ -29,6 +29,7 @@ impl Rig {
 
     pub(crate) async fn in_process(id: &'static str) -> Self {
         let simulator = Simulator::new(id).unwrap();
+        crate::recording::record(&simulator);
         let (channel, chat) = (simulator.channel(), Address::new(simulator.private_chat()));
         let root = Simulator::IN_PROCESS.to_owned();
         Self { id, profile: channel.profile(), simulator, channel, chat, root, keys: AtomicU32::new(0) }

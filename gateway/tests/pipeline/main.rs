@@ -8,6 +8,7 @@ mod embedding;
 mod events;
 mod limits;
 mod native;
+mod own_store;
 mod pacing;
 mod preview;
 mod restart;

@@ -6,6 +6,7 @@ use crate::restart::{open_at, outcome};
 use crate::rig::*;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use tempfile::TempDir;
 use tutur::channels::simulator::{Fault, Simulator};
 use tutur::channels::{Address, CallKind, Outgoing, Rendered};
 use tutur::{ErrorKind, Event, Media, Overrides, ReplyOptions, Status, Target, Tutur};
@@ -26,13 +27,30 @@ fn start(sim: &Simulator, folder: &Path) -> Result<Tutur, tutur::Error> {
     builder(sim, CONFIG, 1).outbox(folder).start()
 }
 
+/// A folder with this fixture as its outbox, as if it had just been written, so that nothing in it has expired.
+fn folder_with(fixture: &str) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::copy(fixtures().join(fixture), folder.path().join("outbox.sqlite")).unwrap();
+    execute(&folder, "UPDATE replies SET active_at = unixepoch() * 1000");
+    folder
+}
+
+fn execute(folder: &TempDir, sql: &str) {
+    rusqlite::Connection::open(folder.path().join("outbox.sqlite")).unwrap().execute_batch(sql).unwrap();
+}
+
 #[tokio::test]
 async fn format_1_opens_and_its_replies_resume() {
-    let (sim, folder) = (telegram(), tempfile::tempdir().unwrap());
-    let file = folder.path().join("outbox.sqlite");
-    std::fs::copy(fixtures().join("outbox-1.sqlite"), &file).unwrap();
-    // As if it had just been written, so that nothing in it has expired.
-    rusqlite::Connection::open(file).unwrap().execute("UPDATE replies SET active_at = unixepoch() * 1000", []).unwrap();
+    opens_and_resumes("outbox-1.sqlite").await;
+}
+
+#[tokio::test]
+async fn format_2_opens_and_its_replies_resume() {
+    opens_and_resumes("outbox-2.sqlite").await;
+}
+
+async fn opens_and_resumes(fixture: &str) {
+    let (sim, folder) = (telegram(), folder_with(fixture));
     // The chat as it was left: the fixture knows this message as its live page.
     let page = Rendered::new("A live page that says enough so", 0);
     sim.channel().send(Outgoing::new(&Address::new("1"), &page, "key")).await.unwrap();
@@ -52,6 +70,39 @@ async fn format_1_opens_and_its_replies_resume() {
     assert_eq!(messages[3].attachment.as_ref().unwrap().size, Some(3));
     assert!(messages.iter().all(|message| message.thread.as_deref() == Some("7") && message.quote.is_none()));
     tutur.shutdown(Duration::ZERO).await;
+}
+
+/// The program of the first release wrote this fixture. It took `<thought>` for text, had delivered
+/// "<thought>They want a list.</thought>One." and "Two.", and was killed while the platform was down.
+const THOUGHT: &str = "outbox-1-thought.sqlite";
+
+#[tokio::test]
+async fn a_half_delivered_reply_goes_on_with_the_text_that_it_began_with() {
+    let (sim, folder) = (telegram(), folder_with(THOUGHT));
+    sim.down_for(Duration::from_secs(3600));
+    start(&sim, folder.path()).unwrap().shutdown(Duration::ZERO).await;
+    // Stands for a later release, whose filter takes that tag for reasoning.
+    execute(&folder, "UPDATE replies SET settings = json_set(settings, '$.reasoningTags', json_array('thought'))");
+
+    let sim = telegram();
+    let receipt = outcome(&start(&sim, folder.path()).unwrap(), "thought").await.unwrap();
+    assert_eq!(sim.texts("1"), ["Three.", "Four.", "Five, after all of the others, and the last."]);
+    assert_eq!((receipt.status(), receipt.messages().len(), receipt.uncertain()), (Status::Delivered, 5, 0));
+}
+
+#[tokio::test]
+async fn a_migration_that_fails_halfway_leaves_the_file_as_it_was() {
+    let (sim, folder) = (telegram(), folder_with(THOUGHT));
+    execute(&folder, "CREATE TRIGGER fail BEFORE INSERT ON events BEGIN SELECT raise(ABORT, 'no room'); END");
+    let file = || std::fs::read(folder.path().join("outbox.sqlite")).unwrap();
+    let before = file();
+    let error = start(&sim, folder.path()).unwrap_err().to_string();
+    assert!(error.contains("cannot migrate it from format 1") && error.contains("no room"), "{error}");
+    assert!(file() == before && !folder.path().join("outbox.sqlite-wal").exists());
+
+    execute(&folder, "DROP TRIGGER fail");
+    let receipt = outcome(&start(&sim, folder.path()).unwrap(), "thought").await.unwrap();
+    assert_eq!(receipt.status(), Status::Delivered);
 }
 
 #[tokio::test]

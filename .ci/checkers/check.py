@@ -1,0 +1,75 @@
+"""Gives recorded requests to checkers that others wrote. They find a wrong shape, not a wrong meaning.
+
+usage: check.py REQUESTS.jsonl
+
+Run it in the folder where package.json was installed. Calls are looked up by name, so a new one needs no edit here.
+"""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import discord
+import recording
+import slack
+import telegram
+from recording import Request
+
+CHECKERS = {"telegram": telegram.check, "discord": discord.check, "slack": slack.check}
+# Each has one fault, and the word beside it must be in the complaint. They show that the checkers do judge.
+WRONG = [
+    (Request("telegram", "POST", "/bot1:a/sendLetter", {"chat_id": 1}), "no such call"),
+    (Request("telegram", "POST", "/bot1:a/sendMessage", {"chat_id": 1}), "text"),
+    (Request("telegram", "POST", "/bot1:a/deleteMessage", {"chat_id": 1, "message_id": "a"}), "message_id"),
+    (Request("telegram", "POST", "/bot1:a/getMe", {"silent": True}), "silent"),
+    (Request("telegram", "POST", "/bot1:a/sendPhoto", form={"chat_id": "1"}, files=["picture"]), "photo"),
+    (
+        Request("telegram", "POST", "/bot1:a/editMessageText", {"text": "a", "link_preview_options": {"off": True}}),
+        "link_preview_options.off",
+    ),
+    (Request("discord", "POST", "/channels/1/letters"), "no such call"),
+    (Request("discord", "PUT", "/channels/1/messages", {"content": "a"}), "no such call"),
+    (Request("discord", "POST", "/channels/1/messages", {"allowed_mentions": {"ping": []}}), "ping"),
+    (Request("discord", "POST", "/channels/1/messages", {"nonce": "a" * 26}), "nonce"),
+    (Request("discord", "POST", "/channels/1/messages", form={"payload_json": '{"text":"a"}'}), "text"),
+    (Request("discord", "POST", "/channels/1/messages", {"content": "a"}, files=["picture"]), "picture"),
+    (Request("discord", "GET", "/channels/1/messages", query={"count": "1"}), "count"),
+    (Request("slack", "POST", "/chat.postLetter", {"channel": "C1"}), "postLetter"),
+    (Request("slack", "POST", "/chat/postMessage", {"channel": "C1", "text": "a"}), "no such call"),
+    (Request("slack", "POST", "/chat.delete", {"channel": "C1"}), "'ts'"),
+    (Request("slack", "POST", "/chat.postMessage", {"channel": "C1", "text": "a", "thread": "1.1"}), "thread"),
+    (Request("slack", "POST", "/files.getUploadURLExternal", form={"filename": "a", "length": "a"}), "number"),
+]
+
+
+def problems(platform: str, recorded: list[Request]) -> Iterator[str]:
+    wrong = [(request, word) for request, word in WRONG if request.platform == platform]
+    verdicts = CHECKERS[platform]([request for request, _ in wrong] + recorded)
+    for (request, word), verdict in zip(wrong, verdicts):
+        if word not in " ".join(verdict.faults):
+            yield f"the checker did not find the fault in {request}: {verdict.faults}"
+    verdicts = verdicts[len(wrong) :]
+    calls = Counter(verdict.call for verdict in verdicts)
+    print(f"{platform}: {len(verdicts)} different requests")
+    for call, count in sorted(calls.items()):
+        print(f"  {count:4} {call}")
+    if not verdicts:
+        yield "no request was recorded"
+    examples = {(verdict.call, fault): verdict.request for verdict in verdicts for fault in verdict.faults}
+    for (call, fault), request in examples.items():
+        yield f"{call}: {fault}\n  sent by {request.test}: {request.body or request.form!r:.300}"
+
+
+def main(file: Path) -> str | None:
+    requests = recording.read(file)
+    found = [
+        f"{platform}: {problem}"
+        for platform in CHECKERS
+        for problem in problems(platform, [request for request in requests if request.platform == platform])
+    ]
+    return "\n".join(found) or None
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])) if len(sys.argv) == 2 else __doc__)

@@ -1,0 +1,53 @@
+"""Validates Telegram's requests with aiogram's model of each method."""
+
+import json
+import re
+from collections.abc import Iterator
+from importlib import import_module
+from typing import get_args
+
+from recording import Json, Request, Verdict, typed
+
+# Imported by name, as the type checker's environment lacks them.
+aiogram, pydantic = import_module("aiogram"), import_module("pydantic")
+METHODS = {
+    model.__api_method__: model
+    for model in vars(aiogram.methods).values()
+    if isinstance(getattr(model, "__api_method__", None), str)
+}
+
+
+def unknown_fields(value: Json, path: str) -> Iterator[str]:
+    """Aiogram keeps the fields that it does not know, at any depth, and does not refuse them."""
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from unknown_fields(item, f"{path}{index}.")
+    elif isinstance(value, pydantic.BaseModel):
+        yield from (f"{path}{name}: no such field" for name in value.model_extra or {})
+        for name in value.model_fields_set:
+            yield from unknown_fields(getattr(value, name), f"{path}{name}.")
+
+
+def arguments(request: Request, model: Json) -> Json:
+    texts = request.query | request.form
+    fields = typed(texts) | (request.body or {})
+    for name, field in model.model_fields.items():
+        if name in texts and str in (field.annotation, *get_args(field.annotation)):
+            fields[name] = texts[name]
+    attached = re.findall(r'attach://([^"]+)', json.dumps(fields))
+    return fields | {name: aiogram.types.BufferedInputFile(b"", name) for name in request.files if name not in attached}
+
+
+def judge(request: Request) -> Verdict:
+    call = re.sub("^/bot[^/]+/", "", request.path)
+    if call not in METHODS or request.is_raw:
+        return Verdict(request, call, ["aiogram knows no such call"])
+    try:
+        faults = list(unknown_fields(METHODS[call].model_validate(arguments(request, METHODS[call])), ""))
+    except pydantic.ValidationError as error:
+        faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()]
+    return Verdict(request, call, faults)
+
+
+def check(requests: list[Request]) -> list[Verdict]:
+    return [judge(request) for request in requests]
