@@ -15,7 +15,7 @@
 //! # }
 //! ```
 
-pub use tutur_simulator::{Attachment, Call, CallOutcome, Disconnect, Fault, Message, Said, Span, Style};
+pub use tutur_simulator::{Attachment, Call, CallOutcome, Condition, Disconnect, Fault, Message, Said, Span, Style};
 
 use crate::{SIMULATORS, http::Uri};
 use std::ops::Deref;

@@ -6,13 +6,16 @@ use tutur_channel_core::CallKind::{Delete, Edit, Send, Typing};
 use tutur_channel_core::Platform;
 use tutur_channel_core::Scope;
 use tutur_simulator::server::*;
-use tutur_simulator::{Said, Style, markup::Flavour};
+use tutur_simulator::{Condition, Said, Style, markup::Flavour};
 
 const TOKEN: &str = "simulated.discord.token";
 const BOT_ID: &str = "900000000000000001";
+const BOT_ROLE: &str = "600000000000000006";
 const MAX_FILE_BYTES: usize = 10 << 20;
 const HEARTBEAT_MS: u64 = 41_250;
 const GUILD_AND_DIRECT_MESSAGES: u64 = 1 << 9 | 1 << 12;
+
+const MESSAGE_CONTENT: u64 = 1 << 15;
 
 const DISCORD: Flavour = Flavour {
     markers: &[
@@ -45,6 +48,7 @@ const RULES: Rules = Rules {
         Limit::window(Scope::Account, &[Send, Edit, Delete, Typing], 50, 1),
     ],
     typing_lasts: Duration::from_secs(10),
+    limits_kinds_apart: true,
     keys_last: Duration::from_secs(180),
     ..USUAL
 };
@@ -86,6 +90,10 @@ impl Server for Discord {
             ("PATCH", ["channels", channel, "messages", message]) => (Edit, *channel, *message),
             ("DELETE", ["channels", channel, "messages", message]) => (Delete, *channel, *message),
             ("GET", ["users", "@me"]) => return Route::Reply(reply(200, bot())),
+            ("GET", ["guilds", _, "roles"]) => {
+                let own = json!({ "id": BOT_ROLE, "managed": true, "tags": { "bot_id": BOT_ID } });
+                return Route::Reply(reply(200, json!([{ "id": "600000000000000001", "name": "everyone" }, own])));
+            }
             ("GET", ["gateway", "bot"]) => {
                 let remaining = 1000_usize.saturating_sub(world.feed.sessions);
                 let limit = json!({ "total": 1000, "remaining": remaining, "reset_after": 86_400_000 });
@@ -144,6 +152,7 @@ impl Server for Discord {
             Refusal::ChatNotFound => (404, 10003, "Unknown Channel"),
             Refusal::MessageGone => (404, 10008, "Unknown Message"),
             Refusal::Empty => (400, 50006, "Cannot send an empty message"),
+            Refusal::MayNotAttach => (403, 50013, "Missing Permissions"),
             Refusal::Media => (413, 40005, "Request entity too large"),
             _ => (404, 0, "404: Not Found"),
         };
@@ -210,6 +219,9 @@ impl Session for Gateway {
             Some(2 | 6) if self.next.is_some() => Frame::Close(4005),
             Some(2 | 6) if data["token"] != TOKEN => Frame::Close(4004),
             Some(2) if intents & GUILD_AND_DIRECT_MESSAGES != GUILD_AND_DIRECT_MESSAGES => Frame::Close(4013),
+            Some(2) if intents & MESSAGE_CONTENT != 0 && feed.conditions.contains(&Condition::NoMessageContent) => {
+                Frame::Close(4014)
+            }
             Some(2) if data["properties"].is_object() => {
                 feed.sessions += 1;
                 let session = format!("session{}", feed.sessions);

@@ -15,6 +15,8 @@ const TOKEN: &str = "syt_simulated_matrix_token";
 const BOT: &str = "@tutur_sim_bot:sim.invalid";
 /// An event's 65,536 bytes, less its ids, hashes and signatures.
 const MAX_CONTENT_BYTES: usize = 64_500;
+/// A sync gives no more events of one room, whatever its filter asks for.
+const TIMELINE_LIMIT: usize = 100;
 const MAX_UPLOAD_BYTES: usize = 50 << 20;
 
 /// Homeservers take any HTML and clients drop what is not allowed; here it is an error, so that it is noticed.
@@ -66,6 +68,8 @@ impl Server for Matrix {
 
     fn route(&self, request: &Received, world: &mut World) -> Route {
         match (request.method.as_str(), &request.path(&["_matrix"])[..]) {
+            ("GET", ["client", "v3", "rooms", room, "messages"]) => earlier_events(request, room, &world.feed)
+                .unwrap_or(Route::Refuse(Refusal::Invalid("Invalid parameter"))),
             (method, ["client", "v3", "rooms", room, path @ ..]) => in_room(method, room, path, &request.params, world),
             ("GET", ["client", "v3", "account", "whoami"]) => ok(json!({ "user_id": BOT })),
             ("GET", ["client", "v3", "profile", BOT, "displayname"]) => ok(json!({ "displayname": "Sim Bot" })),
@@ -105,6 +109,7 @@ impl Server for Matrix {
             }
             Refusal::Unauthorized => (401, "M_UNKNOWN_TOKEN", "Invalid access token passed."),
             Refusal::Blocked => (403, "M_FORBIDDEN", "User not in room"),
+            Refusal::MayNotAttach => (403, "M_FORBIDDEN", "You may not send this kind of message"),
             Refusal::ChatNotFound => (404, "M_NOT_FOUND", "Unknown room"),
             Refusal::MessageGone if action.is_some_and(|action| action.kind == Edit) => {
                 (400, "M_UNKNOWN", "Can't send relation to unknown event")
@@ -144,16 +149,33 @@ impl Server for Matrix {
 
     fn batch(&self, events: &[Value], from: usize) -> Reply {
         let mut sync = json!({ "next_batch": (from + events.len()).to_string() });
-        for event in events {
+        for (index, event) in events.iter().enumerate().rev() {
             let invites = event["content"]["membership"] == "invite";
             let (section, part) = if invites { ("invite", "invite_state") } else { ("join", "timeline") };
-            match &mut sync["rooms"][section][text(&event["room_id"])][part]["events"] {
-                Value::Array(events) => events.push(event.clone()),
+            let part = &mut sync["rooms"][section][text(&event["room_id"])][part];
+            match &mut part["events"] {
+                Value::Array(events) if events.len() == TIMELINE_LIMIT => {
+                    part["limited"] = json!(true);
+                    continue;
+                }
+                Value::Array(events) => events.insert(0, event.clone()),
                 none => *none = json!([event]),
             }
+            part["prev_batch"] = json!((from + index).to_string());
         }
         reply(200, sync)
     }
+}
+
+/// A page of a room's events, newest first.
+fn earlier_events(request: &Received, room: &str, feed: &Feed) -> Option<Route> {
+    let number = |name| request.query(name)?.parse::<usize>().ok();
+    let between = feed.events.iter().enumerate().take(number("from")?).skip(number("to").unwrap_or(0));
+    let page: Vec<_> =
+        between.rev().filter(|(_, event)| event["room_id"] == room).take(number("limit").unwrap_or(10)).collect();
+    let chunk: Vec<_> = page.iter().map(|(_, event)| event).collect();
+    let answer = json!({ "chunk": chunk, "end": page.last().map(|(index, _)| index.to_string()) });
+    (request.query("dir")? == "b").then(|| ok(answer))
 }
 
 fn in_room(method: &str, room: &str, path: &[&str], body: &Value, world: &mut World) -> Route {

@@ -106,7 +106,7 @@ impl Server for Signal {
             Refusal::TooLong => (-1, "Message is too long"),
             Refusal::Empty => (-1, "Sending empty message is not allowed, either a message or an attachment is needed"),
             Refusal::Markup(_) => (-1, "Invalid textStyle syntax"),
-            Refusal::Media => (-1, "Failed to send message: invalid attachment"),
+            Refusal::Media | Refusal::MayNotAttach => (-1, "Failed to send message: invalid attachment"),
             Refusal::Invalid(why) => (-1, *why),
             _ => (-32601, "Method not implemented"),
         };
@@ -179,5 +179,9 @@ fn span(text: &str, style: &str) -> Option<Span> {
 
 fn attachment(uri: &str) -> Option<Attachment> {
     let (name, data) = uri.strip_prefix("data:")?.split_once(";filename=")?.1.split_once(";base64,")?;
-    Some(Attachment { name: name.to_owned(), size: Some(BASE64_STANDARD.decode(data).ok()?.len()) })
+    // The daemon reads the name as a form's value, and fails on a stray `%`.
+    let is_escape = |rest: &str| rest.get(..2).is_some_and(|digits| digits.bytes().all(|it| it.is_ascii_hexdigit()));
+    let (name, _) =
+        url::form_urlencoded::parse(name.as_bytes()).next().filter(|_| name.split('%').skip(1).all(is_escape))?;
+    Some(Attachment { name: name.into_owned(), size: Some(BASE64_STANDARD.decode(data).ok()?.len()) })
 }

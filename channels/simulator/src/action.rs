@@ -23,6 +23,8 @@ pub struct Action {
     pub stops_typing: bool,
     /// The quote is dropped, rather than the call refused, if its message is gone.
     pub quote_is_optional: bool,
+    /// How long after the call its message shows.
+    pub shows_after: Duration,
     /// The first rule that the request itself breaks.
     pub(super) broken_rule: Option<Refusal>,
 }
@@ -43,6 +45,9 @@ pub enum Refusal {
     Empty,
     Markup(String),
     Media,
+    MayNotAttach,
+    /// The chat has this new id.
+    Moved(String),
     StillStreaming,
     NotStreaming,
     Stopped,
@@ -63,6 +68,7 @@ impl Action {
             plain: false,
             stops_typing: false,
             quote_is_optional: false,
+            shows_after: Duration::ZERO,
             broken_rule: None,
         }
     }

@@ -7,7 +7,7 @@ use tutur_channel_core::CallKind;
 /// A way for one call to go wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
-    /// A 429 with this wait, during which the chat gets more of them. WhatsApp names no wait, and so enforces none.
+    /// A 429 with this wait, during which the calls that share the limit get more of them. WhatsApp names no wait, and so enforces none.
     RateLimited(Duration),
     /// This HTTP status, with no effect. To the caller, 502 and 504 are uncertain and 500 and 503 are not.
     Status(u16),
@@ -31,6 +31,14 @@ pub enum Fault {
     ChatGone,
     /// Every native stream and draft ends just before the call.
     ExpireStreams,
+    /// The bot may not attach files. It does nothing to a call without one.
+    MayNotAttach,
+    /// The call has its effect, and the server restarts: Telegram answers 500, and the others drop the connection.
+    Restart,
+    /// The text is refused as too long. It does nothing to a call with fewer than 40 characters.
+    TooLong,
+    /// A Telegram group gets a new id, which is its old one with a 0 added. It does nothing to any other chat.
+    Moved,
 }
 
 type Decide = Box<dyn FnMut(&Call) -> Option<Fault> + Send>;

@@ -86,6 +86,17 @@ pub enum Disconnect {
     Silent,
 }
 
+/// A lasting state of an account or its chats. Each concerns one platform.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Condition {
+    /// Discord's Message Content Intent is off.
+    NoMessageContent,
+    /// WhatsApp's 24 hours have passed: it accepts a message, and tells of the failure by webhook.
+    WindowClosed,
+    /// The Slack app lacks the scope `files:read`.
+    MayNotReadFiles,
+}
+
 /// The events for the bot, and how far it has read them.
 #[derive(Default)]
 pub struct Feed {
@@ -97,6 +108,8 @@ pub struct Feed {
     pub sessions: usize,
     /// Rooms that the bot is invited to and has not joined.
     pub invites: HashSet<String>,
+    /// What has been turned on.
+    pub conditions: HashSet<Condition>,
     disconnects: Vec<Disconnect>,
     listening: bool,
 }
@@ -120,6 +133,11 @@ impl Simulator {
             world.feed.events.extend(self.0.server.said(&said, &id));
             id
         })
+    }
+
+    /// Puts the account in this condition.
+    pub fn turn_on(&self, condition: Condition) {
+        self.world().feed.conditions.insert(condition);
     }
 
     /// Delivers the last event again.
@@ -241,7 +259,11 @@ impl Simulator {
             match disconnect {
                 Some(Disconnect::Abrupt) => return,
                 Some(Disconnect::Silent) => std::future::pending().await,
-                Some(Disconnect::Requested) => frames.extend([session.goodbye(), Frame::Close(4000)]),
+                Some(Disconnect::Requested) => {
+                    frames.push(session.goodbye());
+                    frames.extend(session.last_news(&mut self.world().feed));
+                    frames.push(Frame::Close(4000));
+                }
                 Some(Disconnect::Code(code)) => frames.push(Frame::Close(code)),
                 None => frames.extend(session.news(&self.world().feed)),
             }

@@ -20,6 +20,10 @@ pub struct Received {
     pub params: Value,
     /// A multipart form's file, and the name of its field.
     pub file: Option<(String, Attachment)>,
+    /// That file's declared type.
+    pub file_type: String,
+    /// That file's first bytes.
+    pub file_start: Vec<u8>,
     /// How early the request may be: a real network bunches calls that left evenly.
     pub(super) grace: Duration,
     segments: Vec<String>,
@@ -30,7 +34,18 @@ impl Received {
     pub(super) fn new(method: Method, url: Url, headers: HeaderMap, body: Bytes, grace: Duration) -> Self {
         let segments =
             url.path().split('/').skip(1).map(|s| percent_decode_str(s).decode_utf8_lossy().into()).collect();
-        let mut received = Self { method, url, body, params: Value::Null, file: None, grace, segments, headers };
+        let mut received = Self {
+            method,
+            url,
+            body,
+            params: Value::Null,
+            file: None,
+            file_type: String::new(),
+            file_start: Vec::new(),
+            grace,
+            segments,
+            headers,
+        };
         let content_type = received.header("content-type").to_owned();
         if received.is_json() {
             received.params = serde_json::from_slice(&received.body).ok().filter(Value::is_object).unwrap_or_default();
@@ -54,6 +69,9 @@ impl Received {
                 Some(file) => {
                     let file = Attachment { name: file.replace("\\\"", "\""), size: Some(content.len()) };
                     self.file = Some((name.to_owned(), file));
+                    self.file_type =
+                        head.lines().find_map(|line| line.strip_prefix("content-type: ")).unwrap_or("").into();
+                    self.file_start = content[..content.len().min(32)].to_vec();
                 }
                 None => self.params[name] = String::from_utf8_lossy(content).into(),
             }

@@ -37,6 +37,11 @@ pub trait Server: Sync {
     /// The answer to a request that was refused.
     fn refuse(&self, action: Option<&Action>, refusal: &Refusal) -> Reply;
 
+    /// The answer of a server that is restarting, if it gives one.
+    fn restarting(&self) -> Option<Reply> {
+        None
+    }
+
     /// The events that tell of a user's message.
     fn said(&self, said: &Said, id: &str) -> Vec<Value>;
 
@@ -102,6 +107,10 @@ pub trait Session: Send {
     fn is_ready(&self) -> bool;
     /// Asks the client to reconnect.
     fn goodbye(&self) -> Frame;
+    /// The events that follow the goodbye, and that no other connection will get.
+    fn last_news(&mut self, _feed: &mut Feed) -> Vec<Frame> {
+        Vec::new()
+    }
 }
 
 /// What a server writes to a WebSocket.
@@ -146,6 +155,10 @@ pub struct Rules {
     pub keys_last: Duration,
     /// Whether a 429 says how long to wait.
     pub names_waits: bool,
+    /// Whether a 429 holds only for the kind of call that met it. One for typing or a draft never holds a message.
+    pub limits_kinds_apart: bool,
+    /// Whether [`Fault::Moved`](crate::Fault::Moved) applies to groups.
+    pub groups_move: bool,
     /// Whether [`Fault::Markup`](crate::Fault::Markup) applies to an action.
     pub may_refuse_markup: fn(&Action) -> bool,
     /// Whether an edit that changes nothing is refused.
@@ -174,6 +187,8 @@ pub const USUAL: Rules = Rules {
     sending_ends_typing: true,
     keys_last: Duration::ZERO,
     names_waits: true,
+    limits_kinds_apart: false,
+    groups_move: false,
     may_refuse_markup: |_| false,
     refuses_unchanged: false,
     edits_deleted: false,

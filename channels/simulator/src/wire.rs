@@ -64,7 +64,13 @@ impl Simulator {
         let (server, rules) = (self.0.server, self.rules());
         let mut call = action.record(self.started().elapsed(), request.body_text());
         let fault = if self.is_down() { Some(Fault::Refused) } else { self.faults().next(&call) };
-        let fault = fault.filter(|fault| *fault != Fault::Markup || (rules.may_refuse_markup)(action));
+        let fault = fault.filter(|fault| match fault {
+            Fault::Markup => (rules.may_refuse_markup)(action),
+            Fault::MayNotAttach => action.message.attachment.is_some(),
+            Fault::TooLong => action.message.text.chars().count() >= 40,
+            Fault::Moved => rules.groups_move && (rules.is_group)(&action.chat),
+            _ => true,
+        });
         if let Some(Fault::Delayed(time)) = fault {
             sleep(time).await;
         }
@@ -72,14 +78,22 @@ impl Simulator {
             let result = match fault {
                 Some(Fault::Status(_) | Fault::Refused | Fault::Hang | Fault::Dropped) => None,
                 Some(Fault::Markup) => Some(Err(Refusal::Markup("injected".to_owned()))),
+                Some(Fault::MayNotAttach) => Some(Err(Refusal::MayNotAttach)),
+                Some(Fault::TooLong) => Some(Err(Refusal::TooLong)),
                 Some(Fault::RateLimited(wait)) => {
-                    world.chat(&action.chat).held_until = rules.names_waits.then(|| Instant::now() + wait);
+                    world
+                        .chat(&action.chat)
+                        .holds
+                        .extend(rules.names_waits.then(|| (action.kind, Instant::now() + wait)));
                     Some(Err(Refusal::RateLimited(wait)))
                 }
                 _ => {
                     match fault {
                         Some(Fault::Blocked) => world.chat(&action.chat).closed = Some(Refusal::Blocked),
                         Some(Fault::ChatGone) => world.chat(&action.chat).closed = Some(Refusal::ChatNotFound),
+                        Some(Fault::Moved) => {
+                            world.chat(&action.chat).closed.get_or_insert(Refusal::Moved(format!("{}0", action.chat)));
+                        }
                         Some(Fault::ExpireStreams) => world.expire_streams(),
                         _ => {}
                     }
@@ -107,6 +121,7 @@ impl Simulator {
             Some(Fault::Status(status)) => return Ok(super::server::reply(status, "<html>failure</html>")),
             Some(Fault::Refused) => return Err(refused()),
             Some(Fault::StoredThenDropped) => return Err(dropped()),
+            Some(Fault::Restart) => return server.restarting().ok_or_else(dropped),
             Some(Fault::Hang) => std::future::pending().await,
             Some(Fault::Slow(time)) => sleep(time).await,
             _ => {}

@@ -3,7 +3,7 @@
 use super::action::{Action, Refusal};
 use super::pace::{Pace, Quota};
 use super::{Attachment, Call, Message, feed::Feed, markup, server::Rules};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 use tokio::time::Instant;
 use tutur_channel_core::CallKind;
@@ -45,7 +45,8 @@ pub struct Chat {
     pub(super) typing: HashMap<Option<String>, Instant>,
     pub(super) streams: HashMap<String, Stream>,
     pub(super) closed: Option<Refusal>,
-    pub(super) held_until: Option<Instant>,
+    /// The kind of call that met each 429, and when its wait ends.
+    pub(super) holds: BTreeMap<CallKind, Instant>,
 }
 
 #[derive(Clone, Copy)]
@@ -87,6 +88,12 @@ impl World {
         self.chats.entry(id.to_owned()).or_default()
     }
 
+    /// Whether the message with this id shows by now, in any chat.
+    pub fn shows(&self, id: &str) -> bool {
+        let mut messages = self.chats.values().flat_map(|chat| &chat.messages);
+        messages.any(|message| message.id == id && message.at <= self.started.elapsed())
+    }
+
     /// A number not given before.
     pub fn number(&mut self) -> u64 {
         self.next_id += 1;
@@ -105,7 +112,8 @@ impl World {
         id
     }
 
-    pub(super) fn delete(&mut self, chat: &str, id: &str) {
+    /// Takes a message out of its chat.
+    pub fn delete(&mut self, chat: &str, id: &str) {
         let chat = self.chat(chat);
         chat.messages.retain(|message| message.id != id);
         chat.deleted.insert(id.to_owned());
@@ -124,7 +132,12 @@ impl World {
         if let Some(refusal) = &chat.closed {
             return Err(refusal.clone());
         }
-        if let Some(until) = chat.held_until.filter(|until| now + grace < *until) {
+        let is_hint = |kind| matches!(kind, CallKind::Typing | CallKind::Draft);
+        let holds_this = |limited| {
+            limited == action.kind || !rules.limits_kinds_apart && (!is_hint(limited) || is_hint(action.kind))
+        };
+        let held_until = chat.holds.iter().filter(|(limited, _)| holds_this(**limited)).map(|(_, until)| *until).max();
+        if let Some(until) = held_until.filter(|until| now + grace < *until) {
             return Err(Refusal::RateLimited(until - now));
         }
         let key = action.key.as_ref().filter(|_| !rules.keys_last.is_zero());
@@ -156,7 +169,7 @@ impl World {
 
     fn perform(&mut self, action: &Action, now: Instant) -> Result<String, Refusal> {
         let rules = self.rules;
-        let mut message = Message { at: now - self.started, ..action.message.clone() };
+        let mut message = Message { at: now - self.started + action.shows_after, ..action.message.clone() };
         if message.id.is_empty() && matches!(action.kind, CallKind::Send | CallKind::StreamStart) {
             message.id = self.message_id();
         }
@@ -171,7 +184,7 @@ impl World {
                     chat.typing.remove(&message.thread);
                 }
                 chat.draft = None;
-                chat.messages.push(message);
+                chat.messages.insert(chat.messages.partition_point(|earlier| earlier.at <= message.at), message);
             }
             CallKind::Edit => match chat.edit(message, rules.refuses_unchanged, now) {
                 Err(Refusal::MessageGone) if rules.edits_deleted && chat.deleted.contains(&id) => {}

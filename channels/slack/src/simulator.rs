@@ -7,7 +7,7 @@ use tutur_channel_core::{Address, Platform};
 use tutur_channel_core::{CallKind, Scope};
 use tutur_simulator::server::*;
 use tutur_simulator::{
-    Attachment, Said, Style,
+    Attachment, Condition, Said, Style,
     markup::{Flavour, MARKDOWN},
 };
 
@@ -15,6 +15,9 @@ const BOT_TOKEN: &str = "xoxb-simulated-bot-token";
 const APP_TOKEN: &str = "xapp-simulated-app-token";
 const BOT_USER: &str = "U0SIMBOT";
 const TEAM: &str = "T0SIMTEAM";
+
+/// A file shows in its channel only after the call that shares it has been answered.
+const SHARING_TAKES: Duration = Duration::from_millis(400);
 
 const MRKDWN: Flavour = Flavour {
     markers: &[("*", Style::Bold), ("_", Style::Italic), ("~", Style::Strike)],
@@ -36,12 +39,14 @@ const RULES: Rules = Rules {
         Limit::window(Scope::Chat, &[Send], 1, 1),
         Limit::window(Scope::Account, &[Edit], 50, 60),
         Limit::window(Scope::Account, &[Delete], 50, 60),
+        Limit::window(Scope::Account, &[Typing], 50, 60),
         Limit::window(Scope::Account, &[StreamStart], 20, 60),
         Limit::window(Scope::Account, &[StreamAppend], 100, 60),
         Limit::window(Scope::Account, &[StreamStop], 20, 60),
     ],
     typing_lasts: Duration::from_secs(3600),
     sending_ends_typing: false,
+    limits_kinds_apart: true,
     stream_pings: pings,
     ..USUAL
 };
@@ -83,7 +88,19 @@ impl Server for Slack {
             ["chat.appendStream"] => (StreamAppend, "channel"),
             ["chat.stopStream"] => (StreamStop, "channel"),
             ["agents.sessions.setStatus"] => (Typing, "channel_id"),
+            ["files.completeUploadExternal"] if text(&params["channel_id"]).starts_with('U') => {
+                return Route::Refuse(Refusal::Invalid("invalid_arguments"));
+            }
+            ["files.completeUploadExternal"] if params["channels"].is_string() => (Send, "channels"),
             ["files.completeUploadExternal"] => (Send, "channel_id"),
+            ["files.info"] if world.feed.conditions.contains(&Condition::MayNotReadFiles) => {
+                return Route::Refuse(Refusal::Invalid("missing_scope"));
+            }
+            ["files.info"] => {
+                let shares =
+                    if world.shows(text(&params["file"])) { json!({ "private": { "C": [{}] } }) } else { json!({}) };
+                return Route::Reply(ok(json!({ "file": { "shares": shares } })));
+            }
             ["files.getUploadURLExternal"] if request.is_json() || !is_digits(text(&params["length"])) => {
                 return Route::Refuse(Refusal::Invalid("invalid_arguments"));
             }
@@ -109,6 +126,7 @@ impl Server for Slack {
             let uploaded = world.uploads.get(file).filter(|file| file.size.is_some());
             action.require(uploaded.is_some(), Refusal::Invalid("file_not_found"));
             (action.message.id, action.message.attachment) = (file.to_owned(), uploaded.cloned());
+            action.shows_after = SHARING_TAKES;
         }
         write(&mut action, params);
         Route::Act(action.into())
@@ -136,6 +154,7 @@ impl Server for Slack {
             Refusal::ChatNotFound => "channel_not_found",
             Refusal::MessageGone => "message_not_found",
             Refusal::TooLong => "msg_too_long",
+            Refusal::MayNotAttach => "missing_scope",
             Refusal::Empty => "no_text",
             Refusal::StillStreaming => "streaming_state_conflict",
             Refusal::NotStreaming => "message_not_in_streaming_state",
@@ -255,6 +274,11 @@ impl Session for SocketMode {
             Frame::Json(json!({ "type": kind, "envelope_id": format!("envelope{index}"), "payload": payload }))
         };
         (std::mem::replace(&mut self.next, feed.events.len())..feed.events.len()).map(envelope).collect()
+    }
+
+    fn last_news(&mut self, feed: &mut Feed) -> Vec<Frame> {
+        feed.taken = feed.events.len();
+        self.news(feed)
     }
 
     fn is_ready(&self) -> bool {

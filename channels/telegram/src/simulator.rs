@@ -14,6 +14,8 @@ use tutur_simulator::{
 const TOKEN: &str = "7000001:simulated-telegram-token";
 const BOT_ID: u64 = 7_000_001;
 const USERNAME: &str = "tutur_sim_bot";
+/// The chat in which a channel gets its direct messages.
+const CHANNEL_DIRECT_MESSAGES: &str = "-2070000000001";
 const FIRST_UPDATE: usize = 500;
 const MAX_SOURCE_BYTES: usize = 32_768;
 const MAX_ENTITIES: usize = 100;
@@ -44,6 +46,7 @@ const RULES: Rules = Rules {
     typing_lasts: Duration::from_secs(5),
     may_refuse_markup: |action| !action.plain && !action.message.source.is_empty(),
     refuses_unchanged: true,
+    groups_move: true,
     ..USUAL
 };
 
@@ -134,6 +137,12 @@ impl Server for Telegram {
                     json!({ "ok": false, "error_code": 429, "description": description, "parameters": parameters });
                 return reply(429, body);
             }
+            Refusal::Moved(chat) => {
+                let description = "Bad Request: group chat was upgraded to a supergroup chat";
+                let parameters = json!({ "migrate_to_chat_id": number(chat) });
+                return reply(400, json!({ "ok": false, "description": description, "parameters": parameters }));
+            }
+            Refusal::MayNotAttach => bad("not enough rights to send documents to the chat"),
             Refusal::Unauthorized => (401, "Unauthorized".to_owned()),
             Refusal::Blocked => (403, "Forbidden: bot was blocked by the user".to_owned()),
             Refusal::ChatNotFound => bad("chat not found"),
@@ -154,6 +163,10 @@ impl Server for Telegram {
             _ => (404, "Not Found: method not found".to_owned()),
         };
         reply(status, json!({ "ok": false, "error_code": status, "description": description }))
+    }
+
+    fn restarting(&self) -> Option<Reply> {
+        Some(reply(500, json!({ "ok": false, "error_code": 500, "description": "Internal Server Error: restart" })))
     }
 
     fn said(&self, said: &Said, id: &str) -> Vec<Value> {
@@ -199,6 +212,11 @@ fn aim(kind: CallKind, params: &Value) -> Action {
     if let Some(thread) = action.message.thread.clone() {
         action.require(is_digits(&thread) && (thread != "1" || !is_group(&chat)), Refusal::ThreadNotFound);
     }
+    if chat == CHANNEL_DIRECT_MESSAGES {
+        let in_topic = params["direct_messages_topic_id"] != Value::Null && action.message.thread.is_none();
+        action.require(kind != Send || in_topic, Refusal::Invalid("channel direct messages topic must be specified"));
+        action.require(kind != Typing, Refusal::Invalid("chat actions can't be sent to channel direct messages chats"));
+    }
     let quote = match &params["reply_parameters"] {
         Value::String(field) => serde_json::from_str(field).unwrap_or_default(),
         object => object.clone(),
@@ -221,8 +239,18 @@ fn attach(action: &mut Action, request: &Received, field: &str) {
         Some((name, file)) if name == field => file.clone(),
         _ => Attachment { name: text(&request.params[field]).to_owned(), size: None },
     };
+    action.require(attachment.size != Some(0), Refusal::Invalid("file must be non-empty"));
+    if let Some((width, height)) = png_size(&request.file_start).filter(|_| field == "photo") {
+        let fits = width + height <= 10_000 && width.max(height) <= 20 * width.min(height);
+        action.require(fits, Refusal::Invalid("PHOTO_INVALID_DIMENSIONS"));
+    }
     action.require(attachment.size.map_or(is_web_url(&attachment.name), |n| (1..=limit).contains(&n)), Refusal::Media);
     action.message.attachment = Some(attachment);
+}
+
+fn png_size(start: &[u8]) -> Option<(u64, u64)> {
+    let side = |at: usize| Some(u32::from_be_bytes(*start.get(at..)?.first_chunk()?).into());
+    side(16).zip(side(20)).filter(|_| start.starts_with(b"\x89PNG"))
 }
 
 fn write(action: &mut Action, params: &Value, source: &str) {

@@ -11,6 +11,7 @@ use tutur_channels::{Channel, Failure, Inbox, Incoming, async_trait, receive};
 struct Queue {
     messages: UnboundedSender<Incoming>,
     cursor: Arc<Mutex<Option<String>>>,
+    allows_all: Arc<Mutex<bool>>,
 }
 
 #[async_trait]
@@ -28,12 +29,13 @@ impl Inbox for Queue {
     }
 
     fn allows(&self, sender: &str) -> bool {
-        sender.starts_with("@user")
+        sender.starts_with("@user") || *self.allows_all.lock().unwrap()
     }
 }
 
 pub(crate) struct Listener {
     messages: UnboundedReceiver<Incoming>,
+    pub(crate) allows_all: Arc<Mutex<bool>>,
     pub(crate) task: JoinHandle<Failure>,
 }
 
@@ -47,14 +49,17 @@ impl Listener {
     }
 
     pub(crate) fn resume(rig: &Rig, cursor: Arc<Mutex<Option<String>>>) -> Self {
-        let (sender, messages) = unbounded_channel();
-        let (inbox, channel, simulator) =
-            (Queue { messages: sender, cursor }, rig.channel.clone(), rig.simulator.clone());
+        let ((sender, messages), allows_all) = (unbounded_channel(), Arc::<Mutex<bool>>::default());
+        let (inbox, channel, simulator) = (
+            Queue { messages: sender, cursor, allows_all: allows_all.clone() },
+            rig.channel.clone(),
+            rig.simulator.clone(),
+        );
         let task = match rig.id {
             "whatsapp" => tokio::spawn(post_webhooks(simulator, channel, inbox)),
             _ => tokio::spawn(async move { receive(&*channel, &inbox).await }),
         };
-        Self { messages, task }
+        Self { messages, allows_all, task }
     }
 
     pub(crate) async fn next(&mut self) -> Incoming {

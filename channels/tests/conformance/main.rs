@@ -26,3 +26,4 @@ mod recording;
 mod rig;
 mod strictness;
 mod timing;
+mod unusual_messages;

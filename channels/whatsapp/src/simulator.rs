@@ -7,11 +7,17 @@ use tutur_channel_core::CallKind::{Send, Typing};
 use tutur_channel_core::Scope;
 use tutur_channel_core::{Bytes, Platform, http};
 use tutur_simulator::server::*;
-use tutur_simulator::{Attachment, Said, Style, markup::Flavour};
+use tutur_simulator::{Attachment, Condition, Said, Style, markup::Flavour};
 
 const TOKEN: &str = "simulated-whatsapp-token";
 const NUMBER_ID: &str = "106540352242922";
 const APP_SECRET: &str = "simulated-app-secret";
+
+const FILE_TYPES: &str = "audio/aac audio/mp4 audio/mpeg audio/amr audio/ogg audio/opus image/jpeg image/png \
+    image/webp video/mp4 video/3gpp text/plain application/pdf application/msword application/vnd.ms-excel \
+    application/vnd.ms-powerpoint application/vnd.openxmlformats-officedocument.wordprocessingml.document \
+    application/vnd.openxmlformats-officedocument.presentationml.presentation \
+    application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
 
 const WHATSAPP: Flavour = Flavour {
     markers: &[("*", Style::Bold), ("_", Style::Italic), ("~", Style::Strike)],
@@ -63,6 +69,9 @@ impl Server for WhatsApp {
             ([NUMBER_ID, _], _) if params["messaging_product"] != "whatsapp" => {
                 Route::Refuse(Refusal::Invalid("The parameter messaging_product is required."))
             }
+            ([NUMBER_ID, "media"], _) if !FILE_TYPES.split(' ').any(|known| known == request.file_type) => {
+                Route::Refuse(Refusal::Invalid("Param file must be a file with one of the following types"))
+            }
             ([NUMBER_ID, "media"], Some((field, file))) if field == "file" => {
                 Route::Reply(reply(200, json!({ "id": world.upload("", file.clone()) })))
             }
@@ -78,7 +87,13 @@ impl Server for WhatsApp {
         }
     }
 
-    fn confirm(&self, action: &Action, done: &Done, _: &mut World) -> Reply {
+    fn confirm(&self, action: &Action, done: &Done, world: &mut World) -> Reply {
+        if action.kind == Send && world.feed.conditions.contains(&Condition::WindowClosed) {
+            world.delete(&action.chat, &done.id);
+            let errors = json!([{ "code": 131047, "title": "Re-engagement message" }]);
+            let status = json!({ "id": done.id, "status": "failed", "recipient_id": action.chat, "errors": errors });
+            world.feed.events.push(json!({ "metadata": { "phone_number_id": NUMBER_ID }, "statuses": [status] }));
+        }
         let sent = json!({ "contacts": [{ "input": action.chat }], "messages": [{ "id": done.id }] });
         reply(200, if action.kind == Send { sent } else { json!({ "success": true }) })
     }
@@ -91,7 +106,7 @@ impl Server for WhatsApp {
             Refusal::ChatNotFound => (131026, "Message undeliverable"),
             Refusal::TooLong => (100, "Param text['body'] must be at most 4096 characters long."),
             Refusal::Empty => (100, "The parameter text['body'] is required."),
-            Refusal::Media => (131053, "Media upload error"),
+            Refusal::Media | Refusal::MayNotAttach => (131053, "Media upload error"),
             Refusal::Invalid(why) => (100, *why),
             _ => (100, "Unsupported request."),
         };
@@ -134,6 +149,9 @@ fn message(params: &Value, world: &World) -> Action {
         let linked = linked.map(|url| Attachment { name: url.to_owned(), size: None });
         action.message.attachment = linked.or_else(|| world.uploads.get(text(&content["id"])).cloned());
         action.require(action.message.attachment.is_some(), Refusal::Media);
+        if let Some(document) = action.message.attachment.as_mut().filter(|_| kind == "document") {
+            document.name = content["filename"].as_str().unwrap_or("Untitled").to_owned();
+        }
         action.require(kind != "audio" || content["caption"].is_null(), Refusal::Invalid("Unexpected key caption"));
     }
     let source = text(&content[if kind == "text" { "body" } else { "caption" }]);
