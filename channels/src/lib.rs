@@ -12,7 +12,7 @@ pub use tutur_channel_core::{
 };
 pub use tutur_delivery::{
     Account, AccountStats, Checkpoint, Courier, DeliveryOptions, Frame, FrameShown, Halt, Journal, OnUncertain, Parcel,
-    Problem, ReplyToMode, Report, unix_millis,
+    Problem, QueuePlace, ReplyToMode, Report, unix_millis,
 };
 pub use tutur_render::Fitter;
 

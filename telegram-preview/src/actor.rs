@@ -1,16 +1,17 @@
 //! The preview as a stage of a pipeline.
 
 use crate::{Activity, Preview};
-use actix::{Actor, ActorContext, AsyncContext, Context, Handler, Message, Recipient, SpawnHandle};
+use actix::{Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, Message, Recipient, SpawnHandle, WrapFuture};
 use std::time::Instant;
-use tutur_chunker::Envelope;
+use tutur_chunker::{Confirmation, Envelope};
 use tutur_delivery::{FrameShown, Parcel};
 
 impl Message for Activity {
     type Result = ();
 }
 
-/// Drives a [`Preview`]. It takes envelopes, [`Activity`] and [`FrameShown`], and stops when the end has passed.
+/// Drives a [`Preview`]. It takes envelopes, [`Activity`], [`FrameShown`] and confirmations, and stops when the end
+/// has passed.
 pub struct PreviewActor {
     preview: Preview,
     next: Recipient<Envelope<Parcel>>,
@@ -35,6 +36,11 @@ impl PreviewActor {
                 ctx.stop();
             }
             self.next.do_send(envelope);
+        }
+        if self.preview.is_busy() {
+            // Waiting, and not spawning, also keeps the mailbox from starting more steps meanwhile.
+            let pause = tokio::task::yield_now().into_actor(self);
+            return ctx.wait(pause.map(|(), actor, ctx| actor.step(ctx, |_, _| ())));
         }
         let Some(deadline) = self.preview.deadline() else { return };
         // A timer that fires early finds nothing due and is set again.
@@ -76,5 +82,13 @@ impl Handler<FrameShown> for PreviewActor {
 
     fn handle(&mut self, _: FrameShown, ctx: &mut Context<Self>) {
         self.step(ctx, Preview::handle_shown);
+    }
+}
+
+impl Handler<Confirmation> for PreviewActor {
+    type Result = ();
+
+    fn handle(&mut self, confirmation: Confirmation, ctx: &mut Context<Self>) {
+        self.step(ctx, |preview, _| preview.handle_confirmation(&confirmation));
     }
 }

@@ -4,12 +4,14 @@ use crate::activity::{Activity, Recent};
 use crate::first_frame::FirstFrame;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
-use tutur_chunker::{ChunkConfig, ChunkMode, Chunker, Envelope, Packer};
+use tutur_chunker::{ChunkConfig, ChunkMode, Chunker, Confirmation, Envelope, Packer};
 use tutur_delivery::{Frame, FramePace, Parcel};
 use tutur_render::Fitter;
 
 /// How soon new text is looked at again after a look that found nothing to show.
 const LOOK_INTERVAL: Duration = Duration::from_millis(100);
+/// How many pages a [stepwise](Preview::stepwise) preview cuts ahead of delivery.
+const PAGES_AHEAD: usize = 4;
 
 /// What a preview shows while the reply is written.
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,6 +36,11 @@ struct BlockBuffer {
     start: usize,
 }
 
+enum Input {
+    Envelope(Envelope<Parcel>),
+    Activity(Activity),
+}
+
 /// The preview's state machine. It has no clock and does no I/O.
 ///
 /// Feed it with the `handle_*` methods. After each, and whenever [`deadline`](Self::deadline) passes, call
@@ -56,6 +63,13 @@ pub struct Preview {
     /// How many line breaks the message's text ends with; `None` while it has none.
     line_breaks: Option<usize>,
     part_ended: bool,
+    /// The envelope that ended the message. It follows the message's last page.
+    ending: Option<Envelope<Parcel>>,
+    /// What has come behind `ending`.
+    backlog: VecDeque<Input>,
+    /// For a stepwise preview, where the source of each unconfirmed page ends.
+    unconfirmed: Option<VecDeque<usize>>,
+    is_busy: bool,
 }
 
 impl Preview {
@@ -76,6 +90,10 @@ impl Preview {
             has_answer: false,
             line_breaks: None,
             part_ended: false,
+            ending: None,
+            backlog: VecDeque::new(),
+            unconfirmed: None,
+            is_busy: false,
         }
     }
 
@@ -85,6 +103,15 @@ impl Preview {
         Self { packer: self.packer.with_mode(mode), ..self }
     }
 
+    /// Cuts only a few pages ahead of delivery, in steps whose work does not grow with the text.
+    ///
+    /// Give it the courier's [confirmations](Self::handle_confirmation), and poll it again while it
+    /// [`is_busy`](Self::is_busy).
+    #[must_use]
+    pub fn stepwise(self) -> Self {
+        Self { unconfirmed: Some(VecDeque::new()), ..self }
+    }
+
     /// Gives no page for the source before `offset`, which an earlier process delivered. Call it before any text.
     pub fn resume_at(&mut self, offset: usize) {
         self.packer.resume_at(offset);
@@ -92,32 +119,117 @@ impl Preview {
 
     /// Takes the next envelope. A barrier finishes the page; one with media has it replaced instead.
     pub fn handle(&mut self, envelope: Envelope<Parcel>, now: Instant) {
-        match envelope {
-            Envelope::Text(text) => self.handle_text(&text, now),
-            Envelope::Block(block) => {
-                self.handle_text(block.text(), now);
-                self.part_ended = true;
-            }
-            Envelope::TextEnd => self.part_ended = true,
-            Envelope::Discard => {
-                self.end_page(Packer::discard);
-                self.output.push_back(Envelope::Discard);
-            }
-            envelope => {
-                if matches!(envelope, Envelope::Barrier(Parcel::Media(_))) {
-                    self.output.push_back(Envelope::Barrier(Parcel::Replace));
-                }
-                self.end_page(|packer| {
-                    packer.flush();
-                });
-                self.changed &= !matches!(envelope, Envelope::End);
-                self.output.push_back(envelope);
-            }
+        if self.has_backlog() {
+            self.backlog.push_back(Input::Envelope(envelope));
+        } else {
+            self.take_envelope(envelope, now);
         }
     }
 
     /// Takes more of the answer.
     pub fn handle_text(&mut self, text: &str, now: Instant) {
+        if self.has_backlog() {
+            self.backlog.push_back(Input::Envelope(Envelope::Text(text.to_owned())));
+        } else {
+            self.take_text(text, now);
+        }
+    }
+
+    /// Takes reasoning or a tool call.
+    pub fn handle_activity(&mut self, activity: &Activity, now: Instant) {
+        if self.has_backlog() {
+            self.backlog.push_back(Input::Activity(activity.clone()));
+        } else {
+            self.take_activity(activity, now);
+        }
+    }
+
+    /// The chat has just shown a frame, so the interval counts from now.
+    pub fn handle_shown(&mut self, now: Instant) {
+        self.pace.count_frame(now);
+    }
+
+    /// The courier is done with a page, so a [stepwise](Self::stepwise) preview can cut another.
+    pub fn handle_confirmation(&mut self, confirmation: &Confirmation) {
+        self.unconfirmed.iter_mut().for_each(|ends| ends.retain(|end| *end > confirmation.source().end));
+    }
+
+    /// When the next frame is due, if there is anything new to show.
+    pub fn deadline(&self) -> Option<Instant> {
+        let first_frame = match &self.first_frame {
+            Some(first_frame) => Some(first_frame.due()?),
+            None => None,
+        };
+        first_frame.max(self.pace.next_frame()).filter(|_| self.changed && !self.is_far_ahead() && !self.has_backlog())
+    }
+
+    /// The next envelope for the courier.
+    pub fn poll_output(&mut self, now: Instant) -> Option<Envelope<Parcel>> {
+        self.is_busy = false;
+        while self.output.is_empty() {
+            if self.ending.is_some() {
+                if !self.seal_page()? {
+                    self.finish_message();
+                }
+            } else if let Some(input) = self.backlog.pop_front() {
+                match input {
+                    Input::Envelope(envelope) => self.take_envelope(envelope, now),
+                    Input::Activity(activity) => self.take_activity(&activity, now),
+                }
+                // Only text that passes a chunker costs more than a copy.
+                self.is_busy = self.unconfirmed.is_some() && self.blocks.is_some() && self.output.is_empty();
+                if self.is_busy {
+                    return None;
+                }
+            } else if self.deadline()? > now {
+                return None;
+            } else if !self.has_answer || !self.seal_page()? {
+                self.make_frame(now);
+            }
+        }
+        self.output.pop_front()
+    }
+
+    /// Whether a [stepwise](Self::stepwise) preview stopped early. Let other work run, and poll it again.
+    pub fn is_busy(&self) -> bool {
+        self.is_busy
+    }
+
+    fn has_backlog(&self) -> bool {
+        self.ending.is_some() || !self.backlog.is_empty()
+    }
+
+    fn is_far_ahead(&self) -> bool {
+        self.unconfirmed.as_ref().is_some_and(|ends| ends.len() >= PAGES_AHEAD)
+    }
+
+    fn take_envelope(&mut self, envelope: Envelope<Parcel>, now: Instant) {
+        match envelope {
+            Envelope::Text(text) => self.take_text(&text, now),
+            Envelope::Block(block) => {
+                self.take_text(block.text(), now);
+                self.part_ended = true;
+            }
+            Envelope::TextEnd => self.part_ended = true,
+            Envelope::Discard => {
+                self.release_held_text();
+                self.packer.discard();
+                // A stage further on may drop pages without confirming them.
+                self.unconfirmed.iter_mut().for_each(VecDeque::clear);
+                self.ending = Some(Envelope::Discard);
+            }
+            envelope => {
+                if matches!(envelope, Envelope::Barrier(Parcel::Media(_))) {
+                    self.output.push_back(Envelope::Barrier(Parcel::Replace));
+                }
+                self.release_held_text();
+                self.packer.flush();
+                self.ending = Some(envelope);
+            }
+        }
+    }
+
+    fn take_text(&mut self, text: &str, now: Instant) {
         if text.is_empty() {
             return;
         }
@@ -133,8 +245,7 @@ impl Preview {
         self.add(text, now);
     }
 
-    /// Takes reasoning or a tool call.
-    pub fn handle_activity(&mut self, activity: &Activity, now: Instant) {
+    fn take_activity(&mut self, activity: &Activity, now: Instant) {
         match (activity, self.mode) {
             (_, PreviewMode::Off) => {}
             (Activity::Tool(name), PreviewMode::Progress) => {
@@ -148,28 +259,6 @@ impl Preview {
             }
             _ => {}
         }
-    }
-
-    /// The chat has just shown a frame, so the interval counts from now.
-    pub fn handle_shown(&mut self, now: Instant) {
-        self.pace.count_frame(now);
-    }
-
-    /// When the next frame is due, if there is anything new to show.
-    pub fn deadline(&self) -> Option<Instant> {
-        let first_frame = match &self.first_frame {
-            Some(first_frame) => Some(first_frame.due()?),
-            None => None,
-        };
-        first_frame.max(self.pace.next_frame()).filter(|_| self.changed)
-    }
-
-    /// The next envelope for the courier.
-    pub fn poll_output(&mut self, now: Instant) -> Option<Envelope<Parcel>> {
-        if self.output.is_empty() && self.deadline().is_some_and(|deadline| deadline <= now) {
-            self.make_frame(now);
-        }
-        self.output.pop_front()
     }
 
     fn add(&mut self, text: &str, now: Instant) {
@@ -204,27 +293,38 @@ impl Preview {
         }
     }
 
-    fn end_page(&mut self, end: impl FnOnce(&mut Packer)) {
+    fn release_held_text(&mut self) {
         if let Some(blocks) = &mut self.blocks {
             let held = std::mem::take(&mut blocks.held);
             blocks.start += held.len();
             blocks.chunker.discard();
             self.packer.push(&held);
         }
-        end(&mut self.packer);
-        self.seal_full_pages();
+    }
+
+    fn finish_message(&mut self) {
         (self.line_breaks, self.has_answer) = (None, false);
         if !matches!(self.mode, PreviewMode::Progress) {
             self.recent.clear_reasoning();
             (self.first_frame, self.last_frame, self.changed) = (Some(FirstFrame::default()), None, false);
         }
+        self.changed &= !matches!(self.ending, Some(Envelope::End));
+        self.output.extend(self.ending.take());
     }
 
-    fn seal_full_pages(&mut self) {
-        while let Some(page) = self.packer.poll_fitting(|markdown| self.fitter.fits(markdown)) {
-            self.output.push_back(Envelope::Block(page));
-            self.last_frame = None;
+    /// One step of cutting. Tells whether there may be more to cut, or gives `None` if that has to wait.
+    fn seal_page(&mut self) -> Option<bool> {
+        if self.is_far_ahead() {
+            return None;
         }
+        let Some((page, _)) = self.fitter.poll_block(&mut self.packer) else {
+            self.is_busy = self.packer.is_busy() && self.unconfirmed.is_some();
+            return (!self.is_busy).then(|| self.packer.is_busy());
+        };
+        self.unconfirmed.iter_mut().for_each(|ends| ends.push_back(page.source().end));
+        self.output.push_back(Envelope::Block(page));
+        self.last_frame = None;
+        Some(true)
     }
 
     fn make_frame(&mut self, now: Instant) {
@@ -232,7 +332,6 @@ impl Preview {
         let frame = match self.mode {
             PreviewMode::Progress => Some(Frame::status(self.recent.status(self.fitter.limit()))),
             _ if self.has_answer => {
-                self.seal_full_pages();
                 let pending = self.packer.pending();
                 let shown = match (&self.first_frame, self.mode) {
                     (Some(first_frame), PreviewMode::Partial) => first_frame.whole_words(&pending),

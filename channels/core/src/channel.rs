@@ -20,12 +20,14 @@ pub struct Outgoing<'a> {
     pub link_preview: bool,
     /// An idempotency key of at most 25 letters and digits: the same on a retry, and never used for another payload.
     pub key: &'a str,
+    /// Whether an attachment is to go as a plain file, whatever its type.
+    pub as_file: bool,
 }
 
 impl<'a> Outgoing<'a> {
     /// A message that quotes nothing and lets links unfurl.
     pub fn new(address: &'a Address, content: &'a Rendered, key: &'a str) -> Self {
-        Self { address, content, quote: None, link_preview: true, key }
+        Self { address, content, quote: None, link_preview: true, key, as_file: false }
     }
 }
 

@@ -35,7 +35,7 @@ impl Ack {
         self.id.as_ref()
     }
 
-    /// How long the chat must now be left alone.
+    /// How long the chat must now be left alone, as after [`FailureKind::ChatLimited`].
     pub fn cooldown(&self) -> Option<Duration> {
         self.cooldown
     }
@@ -53,7 +53,8 @@ pub struct Failure {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FailureKind {
-    /// The chat is over its limit: nothing goes to it for the time given, or for a backoff if none is.
+    /// The chat is over a limit, for the time given or for a backoff if none is. The calls that share a budget of the
+    /// [`Profile`](crate::Profile) with this one wait. If it has none, all calls wait, unless it is typing or a draft.
     ChatLimited(Option<Duration>),
     /// The same, for the whole account.
     AccountLimited(Option<Duration>),
@@ -80,10 +81,10 @@ pub enum FailureKind {
     /// The chat's user stopped the reply.
     Stopped,
     /// No retry can help. Holds the receipt's `reason`: `unauthorized`, `blocked`, `chat_not_found`,
-    /// `thread_not_found`, `forbidden`, `window_closed` or `refused`.
+    /// `thread_not_found`, `forbidden`, `window_closed`, `unreachable` or `refused`.
     Permanent(&'static str),
-    /// This [`CallKind`](crate::CallKind) is over its limit in all of the account's chats. Other kinds of call go on.
-    CallLimited(Option<Duration>),
+    /// The attachment was refused as a picture; it is sent again [as a file](crate::Outgoing::as_file).
+    NotAPicture,
 }
 
 impl FailureKind {
@@ -94,7 +95,7 @@ impl FailureKind {
 
     /// Whether the platform asks for fewer calls.
     pub fn is_rate_limit(&self) -> bool {
-        matches!(self, Self::ChatLimited(_) | Self::AccountLimited(_) | Self::CallLimited(_))
+        matches!(self, Self::ChatLimited(_) | Self::AccountLimited(_))
     }
 }
 

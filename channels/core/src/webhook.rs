@@ -1,6 +1,6 @@
 //! What a channel makes of an HTTP request from its platform.
 
-use crate::Incoming;
+use crate::{Failure, Incoming, MessageId};
 use bytes::Bytes;
 
 /// The result of [`Channel::handle_webhook`](crate::Channel::handle_webhook).
@@ -11,11 +11,13 @@ pub struct WebhookAnswer {
     pub response: http::Response<Bytes>,
     /// The users' messages in the request, repeats included.
     pub messages: Vec<Incoming>,
+    /// Messages that the platform confirmed and then could not deliver. Their ids must be unique in the account.
+    pub undelivered: Vec<(MessageId, Failure)>,
 }
 
 impl WebhookAnswer {
     /// An answer with this response and these messages.
     pub fn new(response: http::Response<Bytes>, messages: Vec<Incoming>) -> Self {
-        Self { response, messages }
+        Self { response, messages, undelivered: Vec::new() }
     }
 }

@@ -5,7 +5,7 @@ mod courier;
 mod frame_pace;
 mod options;
 
-pub use account::{Account, AccountStats};
+pub use account::{Account, AccountStats, QueuePlace};
 pub use courier::{Checkpoint, Courier, Frame, FrameShown, Halt, Journal, Parcel, Problem, Report, unix_millis};
 pub use frame_pace::FramePace;
 pub use options::{DeliveryOptions, OnUncertain, ReplyToMode};

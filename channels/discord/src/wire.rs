@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, value::RawValue};
-use tutur_transport::json::Maybe;
+use tutur_transport::json::{Items, Maybe};
 
 /// The body of an edit. Without all of it, mentions are parsed afresh and embeds stay as they were.
 #[derive(Serialize)]
@@ -145,7 +145,20 @@ pub(crate) struct Message {
     pub webhook_id: Option<String>,
     pub author: User,
     pub content: String,
+    pub mention_roles: Items<String>,
     pub referenced_message: Maybe<QuotedMessage>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Role {
+    pub id: String,
+    /// Present for the role that Discord made for a bot.
+    pub tags: Maybe<BotTag>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct BotTag {
+    pub bot_id: String,
 }
 
 #[derive(Deserialize)]

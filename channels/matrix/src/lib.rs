@@ -17,7 +17,7 @@ use std::time::Duration;
 use tokio::sync::Mutex;
 use tokio::sync::OnceCell;
 use tutur_channel_core::{
-    Budget, Channel, CredentialKey, Credentials, Failure, Platform, Profile, Scope, Transport, http::HeaderValue,
+    Budget, CallKind, Channel, CredentialKey, Credentials, Failure, Platform, Profile, Scope, Transport, http::HeaderValue,
 };
 use tutur_transport::{Api, authorization};
 
@@ -46,8 +46,11 @@ fn profile() -> Profile {
     profile.typing = Some(TYPING);
     profile.typing_needs_stop = true;
     profile.idempotent_for = Duration::MAX;
-    // Synapse's default, which counts edits and redactions.
-    profile.budgets = vec![Budget::bucket(Scope::Account, 10, Duration::from_secs(50))];
+    profile.budgets = vec![
+        // Synapse's default, which counts edits and redactions.
+        Budget::bucket(Scope::Account, 10, Duration::from_secs(50)),
+        Budget::window(Scope::Account, 10, Duration::from_secs(1)).only(&[CallKind::Typing]),
+    ];
     profile
 }
 

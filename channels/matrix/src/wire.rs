@@ -113,6 +113,16 @@ pub(crate) struct Events {
     pub events: Items<Event>,
     /// There were more events before these.
     pub limited: bool,
+    /// Where those end.
+    pub prev_batch: Option<String>,
+}
+
+/// Some of a room's events, newest first.
+#[derive(Deserialize)]
+pub(crate) struct EarlierEvents {
+    pub chunk: Items<Event>,
+    /// Where the next page starts.
+    pub end: Option<String>,
 }
 
 /// Clients write an event's content, and homeservers do not check it, so any part of it may be malformed.

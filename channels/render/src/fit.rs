@@ -68,7 +68,9 @@ impl Fitter {
 
     /// Renders one message, whatever its size.
     pub fn render(&self, markdown: &str) -> Rendered {
-        self.dialect.render(markdown, self.options)
+        let rendered = self.dialect.render(markdown, self.options);
+        // Marked here too, since delivery would resend without end if a dialect forgot to.
+        if self.options.plain { rendered.with_plain(true) } else { rendered }
     }
 
     /// Whether this is small enough for one message, once rendered.

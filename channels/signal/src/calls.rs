@@ -67,8 +67,8 @@ impl Channel for Signal {
     async fn send_media(&self, media: &MediaSource, message: Outgoing<'_>) -> Outcome {
         // Anything but a data URI would be read as a path on the daemon's host.
         let MediaSource::File { name, data } = media else { return Err(Failure::unsupported("attach a URL")) };
-        let name =
-            if name.contains([';', ',', '=']) || name.contains(char::is_control) { &segment(name) } else { name };
+        // The daemon decodes the name as it would a form's field.
+        let name = segment(name);
         let mut params = self.content(message)?;
         params.attachments =
             Some([format!("data:{};filename={name};base64,{}", media.mime_type(), BASE64_STANDARD.encode(data))]);

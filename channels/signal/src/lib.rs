@@ -13,7 +13,7 @@ pub use simulator::SIMULATOR;
 
 use std::sync::Arc;
 use std::time::Duration;
-use tutur_channel_core::{Channel, CredentialKey, Credentials, Failure, Platform, Profile, TableStyle, Transport};
+use tutur_channel_core::{Budget, CallKind, Channel, CredentialKey, Credentials, Failure, Platform, Profile, Scope, TableStyle, Transport};
 use tutur_transport::Api;
 
 /// In UTF-8 bytes. The daemon would turn a longer text into an attachment.
@@ -41,6 +41,7 @@ fn profile() -> Profile {
     profile.link_previews = false;
     profile.typing = Some(Duration::from_secs(15));
     profile.typing_needs_stop = true;
+    profile.budgets = vec![Budget::window(Scope::Account, 20, Duration::from_secs(1)).only(&[CallKind::Typing])];
     profile
 }
 

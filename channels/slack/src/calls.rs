@@ -2,11 +2,18 @@
 
 use crate::{Slack, errors, wire};
 use serde::{Serialize, de::DeserializeOwned};
+use std::time::Duration;
+use tokio::time::sleep;
 use tutur_channel_core::{
     Ack, Address, Bytes, Channel, Failure, Inbox, MediaSource, MessageId, Outcome, Outgoing, Profile, async_trait,
     http::Method,
 };
 use tutur_transport::{Request, classify, json::Empty};
+
+/// The pause, in milliseconds, before each look at whether a file has been shared.
+const SHARING_CHECKS: [u64; 5] = [250, 500, 1000, 2000, 4000];
+/// How long sharing is given when it cannot be watched, as without the scope `files:read`.
+const SHARING_UNSEEN: Duration = Duration::from_secs(2);
 
 impl Slack {
     pub(crate) fn request(&self, method: &str) -> Request {
@@ -14,8 +21,10 @@ impl Slack {
     }
 
     pub(crate) async fn call<T: DeserializeOwned>(&self, request: Request) -> Result<T, Failure> {
-        // Every other method is limited for the whole workspace.
-        let limited_by_chat = request.url().path().ends_with("chat.postMessage");
+        // Other methods are limited for the whole workspace. So are those for files, but they count as sends, and must
+        // not hold the text of other chats.
+        let method = request.url().path().rsplit('/').next().unwrap_or_default();
+        let limited_by_chat = method == "chat.postMessage" || method.starts_with("files.");
         let answer = self.api.call(request).await?;
         let status = answer.json::<wire::Status>().unwrap_or_default();
         if status.ok {
@@ -37,6 +46,18 @@ impl Slack {
     /// A call that makes no new message.
     async fn change(&self, request: Request) -> Outcome {
         self.call::<Empty>(request).await.map(|_| Ack::done())
+    }
+
+    /// Slack makes a file's message only after it has answered, and the next text must not overtake it.
+    async fn wait_until_shared(&self, file: &str) {
+        for pause in SHARING_CHECKS {
+            sleep(Duration::from_millis(pause)).await;
+            match self.call::<wire::FileInfo>(self.request("files.info").form(&[("file", file)]).brief()).await {
+                Ok(info) if info.file.shares.is_empty() => {}
+                Ok(_) => return,
+                Err(_) => return sleep(SHARING_UNSEEN).await,
+            }
+        }
     }
 
     /// Gives the file's id.
@@ -73,14 +94,18 @@ impl Channel for Slack {
     async fn send_media(&self, media: &MediaSource, message: Outgoing<'_>) -> Outcome {
         let MediaSource::File { name, data } = media else { return Err(Failure::unsupported("attach a URL")) };
         let file = self.upload(name, data).await.map_err(classify::upload)?;
+        let chat = message.address.chat();
+        let is_user = chat.starts_with(['U', 'W']);
         let body = wire::CompleteUpload {
             files: [wire::UploadedFile { id: &file, title: name }],
-            channel_id: message.address.chat(),
+            channel_id: (!is_user).then_some(chat),
+            channels: is_user.then_some(chat),
             thread_ts: message.address.thread(),
             initial_comment: Some(message.content.text()).filter(|caption| !caption.is_empty()),
         };
         self.change(self.request("files.completeUploadExternal").json(body)).await?;
-        // Slack makes the message later and does not tell its id.
+        self.wait_until_shared(&file).await;
+        // Slack does not tell the message's id.
         Ok(Ack::message(file))
     }
 

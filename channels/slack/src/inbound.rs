@@ -1,6 +1,7 @@
 //! Slack's Socket Mode.
 
 use crate::{Slack, wire};
+use futures_util::future::OptionFuture;
 use std::{convert::Infallible, time::Duration};
 use tokio::time::Instant;
 use tutur_channel_core::{Address, Failure, Inbox, Incoming, http::Method, without_mention};
@@ -17,26 +18,43 @@ impl Slack {
     pub(crate) async fn run_socket(&self, inbox: &dyn Inbox) -> Result<Infallible, Failure> {
         let bot = self.identity().await?.user_id;
         let (mut socket, mut opened) = (self.open().await?, Instant::now());
+        let (mut replaced, mut reason) = (None::<Socket<'_>>, String::new());
         loop {
-            let SocketEvent::Json(frame) = socket.next::<wire::Envelope>().await? else {
-                return Err(self.api.disconnected(""));
+            // Slack may write to a socket until it closes it, so one that has been replaced is read too, and first.
+            let (read, from_replaced) = tokio::select! {
+                biased;
+                Some(read) = OptionFuture::from(replaced.as_mut().map(Socket::next)) => (read, true),
+                read = socket.next::<wire::Envelope>() => (read, false),
+            };
+            let frame = match read {
+                Ok(SocketEvent::Json(frame)) => frame,
+                _ if from_replaced => {
+                    replaced = None;
+                    continue;
+                }
+                closed => return Err(closed.err().unwrap_or_else(|| self.api.disconnected(&reason))),
             };
             let message = match frame.kind.as_str() {
                 "events_api" => frame.payload().and_then(|payload| event(&payload, &bot)),
                 "slash_commands" => frame.payload().map(slash_command),
-                // The old socket stays until the new one is open, so that Slack always has one to write to.
-                "disconnect" if opened.elapsed() >= SOCKET_GAP => {
-                    (socket, opened) = (self.open().await?, Instant::now());
-                    None
+                "disconnect" if !from_replaced => {
+                    if opened.elapsed() >= SOCKET_GAP
+                        && let Ok(new) = self.open().await
+                    {
+                        (replaced, opened) = (Some(std::mem::replace(&mut socket, new)), Instant::now());
+                    }
+                    reason = frame.reason;
+                    continue;
                 }
-                "disconnect" => return Err(self.api.disconnected(&frame.reason)),
                 _ => None,
             };
             if let Some(message) = message {
                 inbox.deliver(message).await;
             }
             if let Some(envelope_id) = &frame.envelope_id {
-                socket.send(wire::Acknowledgement { envelope_id }).await?;
+                let source = replaced.as_mut().filter(|_| from_replaced).unwrap_or(&mut socket);
+                // A socket that takes nothing more may still hold frames. Reading finds its end.
+                let _ = source.send(wire::Acknowledgement { envelope_id }).await;
             }
         }
     }
@@ -69,7 +87,9 @@ fn event(payload: &wire::EventCallback, bot: &str) -> Option<Incoming> {
             let text = readable(mentioned.as_ref().unwrap_or(text));
             let names_bot =
                 mentioned.is_some() || event.kind == "app_mention" || event.parent_user_id.as_deref() == Some(bot);
-            (Incoming::new(ts, address.with_reply_to(ts), &event.user, &text).unless_empty()?, names_bot)
+            let incoming = Incoming::new(ts, address.with_reply_to(ts), &event.user, &text).unless_empty()?;
+            let is_top_of_channel = event.thread_ts.is_none() && !is_direct(&event.channel);
+            (if is_top_of_channel { incoming.with_own_thread(ts) } else { incoming }, names_bot)
         }
         _ => return None,
     };
@@ -87,8 +107,12 @@ fn place(channel: &str, team: Option<&str>) -> Address {
     team.into_iter().fold(Address::new(channel), Address::with_team)
 }
 
+fn is_direct(channel: &str) -> bool {
+    channel.starts_with('D')
+}
+
 fn by_channel(incoming: Incoming, names_bot: bool) -> Incoming {
-    if incoming.address().chat().starts_with('D') { incoming } else { incoming.in_group(names_bot) }
+    if is_direct(incoming.address().chat()) { incoming } else { incoming.in_group(names_bot) }
 }
 
 /// Undoes Slack's escapes and its wrapping of links.

@@ -49,6 +49,7 @@ fn profile() -> Profile {
         Budget::window(Scope::Chat, 1, Duration::from_secs(1)).only(&[CallKind::Send]),
         tier(CallKind::Edit, 50),
         tier(CallKind::Delete, 50),
+        tier(CallKind::Typing, 50),
         tier(CallKind::StreamStart, 20),
         tier(CallKind::StreamAppend, 100),
         tier(CallKind::StreamStop, 20),

@@ -56,7 +56,9 @@ pub(crate) struct SetStatus<'a> {
 #[derive(Serialize)]
 pub(crate) struct CompleteUpload<'a> {
     pub files: [UploadedFile<'a>; 1],
-    pub channel_id: &'a str,
+    pub channel_id: Option<&'a str>,
+    /// A user's id is taken only here.
+    pub channels: Option<&'a str>,
     pub thread_ts: Option<&'a str>,
     pub initial_comment: Option<&'a str>,
 }
@@ -87,6 +89,17 @@ pub(crate) struct Posted {
 pub(crate) struct UploadSlot {
     pub upload_url: String,
     pub file_id: String,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct FileInfo {
+    pub file: File,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct File {
+    #[serde(default)]
+    pub shares: std::collections::BTreeMap<String, serde::de::IgnoredAny>,
 }
 
 #[derive(Deserialize)]

@@ -11,6 +11,8 @@ use tutur_channel_core::{
 use tutur_transport::{Answer, Request, classify};
 
 const MAX_PHOTO_BYTES: usize = 10_000_000;
+/// Starts the thread id of a topic in a channel's direct messages, which calls name in a field of its own.
+pub(crate) const DIRECT_TOPIC: &str = "dm:";
 
 impl Telegram {
     pub(crate) fn request(&self, method: &str) -> Request {
@@ -43,13 +45,15 @@ impl Telegram {
     }
 
     fn target<'a>(&self, address: &'a Address) -> Result<wire::Target<'a>, Failure> {
-        let message_thread_id = match address.thread() {
+        let number = |topic| self.number(topic, FailureKind::Permanent("thread_not_found"));
+        let direct_messages_topic_id = direct_topic(address).map(number).transpose()?;
+        let message_thread_id = match address.thread().filter(|_| direct_messages_topic_id.is_none()) {
             // A forum's General topic has this id, but takes messages only without it.
             Some("1") if self.is_group(address.chat()) => None,
-            Some(thread) => Some(self.number(thread, FailureKind::Permanent("thread_not_found"))?),
+            Some(thread) => Some(number(thread)?),
             None => None,
         };
-        Ok(wire::Target { chat_id: chat_id(address), message_thread_id })
+        Ok(wire::Target { chat_id: chat_id(address), message_thread_id, direct_messages_topic_id })
     }
 
     fn reply_parameters(&self, message: Outgoing<'_>) -> Result<Option<wire::ReplyParameters>, Failure> {
@@ -84,7 +88,12 @@ impl Telegram {
             }
             _ => return Err(Failure::unsupported("send this kind of attachment")),
         };
+        let is_upload = matches!(media, MediaSource::File { .. });
         self.post(request).await.map_err(|failure| match failure.kind() {
+            // A photo has limits on its sides and their ratio that a document does not have.
+            FailureKind::Permanent("refused") if field == "photo" && is_upload => {
+                failure.with_kind(FailureKind::NotAPicture)
+            }
             FailureKind::Permanent("refused") => failure.with_kind(FailureKind::Media),
             _ => failure,
         })
@@ -115,7 +124,7 @@ impl Channel for Telegram {
     async fn send_media(&self, media: &MediaSource, message: Outgoing<'_>) -> Outcome {
         let large = matches!(media, MediaSource::File { data, .. } if data.len() > MAX_PHOTO_BYTES);
         let method = match media.mime_type() {
-            "image/jpeg" | "image/png" | "image/webp" if !large => ("sendPhoto", "photo"),
+            "image/jpeg" | "image/png" | "image/webp" if !large && !message.as_file => ("sendPhoto", "photo"),
             "video/mp4" => ("sendVideo", "video"),
             "audio/mpeg" | "audio/m4a" | "audio/mp4" => ("sendAudio", "audio"),
             _ => ("sendDocument", "document"),
@@ -141,7 +150,8 @@ impl Channel for Telegram {
     }
 
     async fn typing(&self, address: &Address, on: bool) -> Outcome {
-        if !on {
+        // A channel's direct messages have no typing.
+        if !on || direct_topic(address).is_some() {
             return Ok(Ack::done());
         }
         let body = wire::SendChatAction { target: self.target(address)?, action: "typing" };
@@ -170,6 +180,10 @@ impl Channel for Telegram {
         let Err(failure) = self.poll(inbox).await;
         failure
     }
+}
+
+fn direct_topic(address: &Address) -> Option<&str> {
+    address.thread()?.strip_prefix(DIRECT_TOPIC)
 }
 
 fn chat_id(address: &Address) -> wire::ChatId<'_> {

@@ -59,6 +59,8 @@ pub(crate) fn classify(api: &Api, answer: &Answer) -> Failure {
         401 | 404 if !detail.is_empty() => {
             api.failure(Permanent("unauthorized"), "botToken was refused; check it with @BotFather", detail)
         }
+        // The Bot API server gives this to the calls in flight when it stops, whatever became of them.
+        500 if !detail.is_empty() => api.failure(Uncertain, "the server failed while it had the call", detail),
         413 => api.failure(Media, "the file is too large; the limit is 50 MB", detail),
         _ => api.by_status(answer, detail),
     }

@@ -1,6 +1,6 @@
 //! Telegram's long polling.
 
-use crate::{Telegram, wire};
+use crate::{Telegram, calls::DIRECT_TOPIC, wire};
 use std::{convert::Infallible, sync::atomic::Ordering};
 use tokio::time::Instant;
 use tutur_channel_core::{Address, Failure, Inbox, Incoming, without_mention};
@@ -45,19 +45,28 @@ impl Telegram {
 }
 
 fn message(message: &wire::Message, bot: &Bot) -> Option<Incoming> {
-    let text = message.text.as_ref().or(message.caption.as_ref()).filter(|_| !message.from.is_bot)?;
+    let (sender, username) = match (&*message.sender_chat, &message.from) {
+        // A channel's post that is copied to its discussion group was written to nobody.
+        _ if message.is_automatic_forward => return None,
+        (Some(chat), _) => (chat.id, &chat.username),
+        (None, user) => user.as_ref().filter(|user| !user.is_bot).map(|user| (user.id, &user.username))?,
+    };
+    let rich_text = message.rich_message.as_ref().map(|rich| rich.markdown());
+    let text = message.text.as_ref().or(message.caption.as_ref()).or(rich_text.as_ref())?;
     let id = message.message_id.to_string();
+    let direct_topic = message.direct_messages_topic.as_ref().map(|topic| format!("{DIRECT_TOPIC}{}", topic.topic_id));
+    let is_private = message.chat.kind == "private" || direct_topic.is_some();
     // Outside a topic the same field names a chain of replies, to which nothing can be sent.
     let topic = message.message_thread_id.filter(|_| message.is_topic_message).map(|id| id.to_string());
-    let address = Address::new(message.chat.id.to_string()).in_thread(topic).with_reply_to(&id);
+    let address = Address::new(message.chat.id.to_string()).in_thread(direct_topic.or(topic)).with_reply_to(&id);
     let mentioned = without_mention(text, &bot.mention);
-    let incoming = Incoming::new(id, address, message.from.id.to_string(), mentioned.as_ref().unwrap_or(text))
-        .with_username(message.from.username.as_deref())
+    let incoming = Incoming::new(id, address, sender.to_string(), mentioned.as_ref().unwrap_or(text))
+        .with_username(username.as_deref())
         .unless_empty()?;
     // Every message of a topic is a reply to the one that made it.
     let replies = (message.reply_to_message.as_ref())
         .is_some_and(|quoted| quoted.from.id == bot.id && quoted.forum_topic_created.is_none());
-    Some(if message.chat.kind == "private" { incoming } else { incoming.in_group(mentioned.is_some() || replies) })
+    Some(if is_private { incoming } else { incoming.in_group(mentioned.is_some() || replies) })
 }
 
 /// Drafts show only in private chats, whose id is the user's.

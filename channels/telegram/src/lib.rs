@@ -4,6 +4,7 @@ mod calls;
 mod dialect;
 mod errors;
 mod inbound;
+mod rich_message;
 #[cfg(feature = "simulator")]
 mod simulator;
 mod wire;
@@ -48,6 +49,8 @@ fn profile() -> Profile {
         Budget::window(Scope::Account, 30, Duration::from_secs(1)),
         Budget::window(Scope::Chat, 20, Duration::from_secs(5)).only(&hints),
         Budget::window(Scope::Chat, 40, Duration::from_secs(30)).only(&hints),
+        // Telegram publishes no such limit. It keeps a crowd of open replies from flooding the API.
+        Budget::window(Scope::Account, 20, Duration::from_secs(1)).only(&hints),
     ];
     profile
 }

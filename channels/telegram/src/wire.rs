@@ -16,6 +16,7 @@ pub(crate) enum ChatId<'a> {
 pub(crate) struct Target<'a> {
     pub chat_id: ChatId<'a>,
     pub message_thread_id: Option<i64>,
+    pub direct_messages_topic_id: Option<i64>,
 }
 
 #[derive(Serialize)]
@@ -128,13 +129,24 @@ pub(crate) struct Update {
 pub(crate) struct Message {
     pub message_id: i64,
     pub chat: Chat,
-    pub from: User,
+    pub from: Option<User>,
+    /// The group or channel in whose name it was written. `from` is then a stand-in.
+    pub sender_chat: Maybe<Chat>,
+    #[serde(default)]
+    pub is_automatic_forward: bool,
+    pub direct_messages_topic: Maybe<DirectTopic>,
+    pub rich_message: Maybe<crate::rich_message::Node>,
     pub text: Option<String>,
     pub caption: Option<String>,
     pub message_thread_id: Option<i64>,
     #[serde(default)]
     pub is_topic_message: bool,
     pub reply_to_message: Maybe<QuotedMessage>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct DirectTopic {
+    pub topic_id: i64,
 }
 
 #[derive(Deserialize)]

@@ -7,6 +7,7 @@ use http::Method;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
+use std::path::PathBuf;
 use std::time::Duration;
 use tutur_channel_core::{Credentials, Failure, FailureKind, Transport};
 use url::Url;
@@ -51,6 +52,9 @@ impl Api {
         if !root.username().is_empty() || root.password().or(root.query()).or(root.fragment()).is_some() {
             return Err(bad("must not hold a user name, a password, a query or a fragment"));
         }
+        crate::with_proxy(reqwest::Client::builder(), &root)
+            .map(drop)
+            .map_err(|why| Failure::new(FailureKind::Permanent("refused"), why))?;
         Ok(Self { wire: wire_of(&transport), platform, root_key, root, secrets: Vec::new() })
     }
 
@@ -107,6 +111,15 @@ impl Api {
                 self.failure(FailureKind::Transient, &advice, &cause)
             }
             Lost::Unanswered(cause) => self.failure(FailureKind::Uncertain, "no answer came", &cause),
+            Lost::Untrusted(cause) => {
+                let advice = match std::env::var_os("SSL_CERT_FILE").map(PathBuf::from) {
+                    Some(file) if !file.is_file() => format!("SSL_CERT_FILE names {}, which is missing", file.display()),
+                    Some(_) => format!("check {} and the CA in SSL_CERT_FILE", self.root_key),
+                    None => format!("check {}, and for a private CA name its file in SSL_CERT_FILE", self.root_key),
+                };
+                let advice = format!("the server's certificate is not trusted; {advice}");
+                self.failure(FailureKind::Permanent("unreachable"), &advice, &cause)
+            }
         }
     }
 

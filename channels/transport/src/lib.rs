@@ -7,6 +7,7 @@ mod credentials;
 pub mod json;
 mod network;
 mod poll;
+mod proxy;
 mod request;
 #[cfg(feature = "websocket")]
 mod socket;
@@ -16,6 +17,7 @@ pub use answer::{Answer, wait_of};
 pub use api::{Api, segment};
 pub use credentials::{authorization, bad_credential};
 pub use poll::{LONG_POLL, pause_after_empty_poll};
+pub use proxy::with_proxy;
 pub use request::Request;
 #[cfg(feature = "websocket")]
 pub use socket::{Socket, SocketEvent};

@@ -28,7 +28,7 @@ impl Network {
                 .pool_idle_timeout(IDLE_TIMEOUT)
                 .tls_built_in_root_certs(tls || !loopback)
                 .http1_only();
-            if loopback { builder.no_proxy() } else { builder }.build().map_err(root_cause)
+            crate::with_proxy(builder, url)?.build().map_err(root_cause)
         });
         client.as_ref().map_err(|cause| Lost::Unsent(cause.clone()))
     }
@@ -72,7 +72,9 @@ impl Wire for Network {
 }
 
 fn lost(error: reqwest::Error) -> Lost {
-    if error.is_connect() || error.is_builder() {
+    if causes(&error).any(|cause| matches!(cause.downcast_ref(), Some(rustls::Error::InvalidCertificate(_)))) {
+        Lost::Untrusted(root_cause(error))
+    } else if error.is_connect() || error.is_builder() {
         Lost::Unsent(root_cause(error))
     } else {
         Lost::Unanswered(root_cause(error))
@@ -80,7 +82,13 @@ fn lost(error: reqwest::Error) -> Lost {
 }
 
 fn root_cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn Error), |&cause| cause.source());
-    causes.last().map(ToString::to_string).unwrap_or_default()
+    causes(&error.without_url()).last().map(ToString::to_string).unwrap_or_default()
+}
+
+fn causes(error: &reqwest::Error) -> impl Iterator<Item = &(dyn Error + 'static)> {
+    // The `source` of an I/O error passes over the error that it wraps.
+    std::iter::successors(Some(error as &dyn Error), |&cause| match cause.downcast_ref::<std::io::Error>() {
+        Some(io) => io.get_ref().map(|wrapped| wrapped as &dyn Error),
+        None => cause.source(),
+    })
 }

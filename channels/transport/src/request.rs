@@ -70,13 +70,25 @@ impl Request {
         self.bytes("application/x-www-form-urlencoded", body)
     }
 
-    /// A form with a field for each member of `fields`, and then the file.
+    /// A form with a field for each member of `fields`, and then the file, of the type that its name suggests.
     pub fn multipart(self, fields: impl Serialize, field: &'static str, name: &str, data: &Bytes) -> Self {
+        let mime_type = MediaSource::File { name: name.to_owned(), data: Bytes::new() }.mime_type();
+        self.multipart_as(mime_type, fields, field, name, data)
+    }
+
+    /// The same, with a file of this type.
+    pub fn multipart_as(
+        self,
+        mime_type: &'static str,
+        fields: impl Serialize,
+        field: &'static str,
+        name: &str,
+        data: &Bytes,
+    ) -> Self {
         let mut form = Form::new().percent_encode_noop();
         for (key, value) in to_json(fields).as_object().into_iter().flatten() {
             form = form.text(key.clone(), value.as_str().map_or_else(|| value.to_string(), str::to_owned));
         }
-        let mime_type = MediaSource::File { name: name.to_owned(), data: Bytes::new() }.mime_type();
         let file = Part::stream_with_length(data.clone(), data.len() as u64)
             .file_name(name.replace(char::is_control, " "))
             .headers(HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static(mime_type))]));

@@ -46,4 +46,6 @@ pub enum Lost {
     Unsent(String),
     /// The request may have arrived.
     Unanswered(String),
+    /// The request never left, because the server's certificate is not trusted.
+    Untrusted(String),
 }

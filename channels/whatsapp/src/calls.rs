@@ -1,7 +1,7 @@
 //! The WhatsApp Cloud API.
 
 use crate::wire::{self, Content, PRODUCT};
-use crate::{WhatsApp, errors};
+use crate::{WhatsApp, errors, files};
 use serde::de::DeserializeOwned;
 use tutur_channel_core::http::{self, Method};
 use tutur_channel_core::{
@@ -41,9 +41,9 @@ impl WhatsApp {
     }
 
     /// Gives the file's id.
-    async fn upload(&self, mime_type: &str, name: &str, data: &Bytes) -> Result<String, Failure> {
+    async fn upload(&self, mime_type: &'static str, name: &str, data: &Bytes) -> Result<String, Failure> {
         let fields = wire::Upload { messaging_product: PRODUCT, mime_type };
-        let request = self.request(Method::POST, "/media").multipart(fields, "file", name, data);
+        let request = self.request(Method::POST, "/media").multipart_as(mime_type, fields, "file", name, data);
         Ok(self.call::<wire::WithId>(request).await?.id)
     }
 }
@@ -65,15 +65,15 @@ impl Channel for WhatsApp {
         let (filename, large) = match media {
             MediaSource::Url(url) => {
                 attachment.link = Some(url);
-                (None, false)
+                (files::name_in(url), false)
             }
             MediaSource::File { name, data } => {
-                attachment.id = Some(self.upload(media.mime_type(), name, data).await.map_err(classify::upload)?);
+                attachment.id = Some(self.upload(files::mime_type(media), name, data).await.map_err(classify::upload)?);
                 (Some(name.clone()), data.len() > MAX_IMAGE_BYTES)
             }
             _ => return Err(Failure::unsupported("send this kind of attachment")),
         };
-        let content = match media.mime_type() {
+        let content = match files::mime_type(media) {
             "image/jpeg" | "image/png" if !large => Content::Image { image: attachment },
             "video/mp4" | "video/3gpp" => Content::Video { video: attachment },
             // An audio message has no caption.
@@ -112,7 +112,7 @@ impl Channel for WhatsApp {
     }
 
     fn webhook(&self, signature: Option<&str>, body: &[u8]) -> Result<Vec<Incoming>, Failure> {
-        let mut messages = self.read_webhook(signature, body)?;
+        let mut messages = self.read_webhook(signature, body)?.messages;
         messages.retain(|message| self.seen.is_new(message));
         Ok(messages)
     }

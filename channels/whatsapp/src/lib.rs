@@ -3,6 +3,7 @@
 mod calls;
 mod dialect;
 mod errors;
+mod files;
 #[cfg(feature = "simulator")]
 mod simulator;
 mod webhook;
@@ -15,7 +16,7 @@ use secrecy::SecretString;
 use std::sync::Arc;
 use std::time::Duration;
 use tutur_channel_core::{
-    Budget, Channel, CredentialKey, Credentials, Failure, Platform, Profile, RecentMessages, Scope, TableStyle,
+    Budget, CallKind, Channel, CredentialKey, Credentials, Failure, Platform, Profile, RecentMessages, Scope, TableStyle,
     Transport, http::HeaderValue,
 };
 use tutur_transport::{Api, authorization};
@@ -45,6 +46,7 @@ fn profile() -> Profile {
     profile.budgets = vec![
         Budget::bucket(Scope::Chat, 45, Duration::from_secs(45 * 6)),
         Budget::window(Scope::Account, 80, Duration::from_secs(1)),
+        Budget::window(Scope::Account, 20, Duration::from_secs(1)).only(&[CallKind::Typing]),
     ];
     profile
 }

@@ -6,25 +6,22 @@ use secrecy::{ExposeSecret, SecretString};
 use sha2::Sha256;
 use subtle::ConstantTimeEq;
 use tutur_channel_core::http::{self, HeaderValue, Method, header::CONTENT_TYPE};
-use tutur_channel_core::{Address, Bytes, Failure, FailureKind, Incoming, WebhookAnswer};
+use tutur_channel_core::{Address, Bytes, Failure, FailureKind, Incoming, MessageId, WebhookAnswer};
 use tutur_transport::json;
 
 impl WhatsApp {
     pub(crate) fn answer_webhook(&self, request: &http::Request<Bytes>) -> Result<WebhookAnswer, Failure> {
-        let (content_type, body, messages) = match *request.method() {
+        match *request.method() {
             Method::GET => {
                 let challenge = self.challenge(request.uri().query().unwrap_or_default(), "forbidden")?;
-                ("text/plain; charset=utf-8", challenge, Vec::new())
+                Ok(answer("text/plain; charset=utf-8", challenge))
             }
             Method::POST => {
                 let signature = request.headers().get("x-hub-signature-256").and_then(|value| value.to_str().ok());
-                ("application/json", "{}".to_owned(), self.read_webhook(signature, request.body())?)
+                self.read_webhook(signature, request.body())
             }
-            _ => return Err(Failure::new(FailureKind::Unsupported, "the webhook takes GET or POST")),
-        };
-        let mut response = http::Response::new(Bytes::from(body));
-        response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
-        Ok(WebhookAnswer::new(response, messages))
+            _ => Err(Failure::new(FailureKind::Unsupported, "the webhook takes GET or POST")),
+        }
     }
 
     /// `reason` is that of the failure for a wrong token.
@@ -38,7 +35,7 @@ impl WhatsApp {
         parameter("hub.challenge").map(String::from).ok_or_else(|| self.refuse("refused", "hub.challenge is missing"))
     }
 
-    pub(crate) fn read_webhook(&self, signature: Option<&str>, body: &[u8]) -> Result<Vec<Incoming>, Failure> {
+    pub(crate) fn read_webhook(&self, signature: Option<&str>, body: &[u8]) -> Result<WebhookAnswer, Failure> {
         let mac =
             Hmac::<Sha256>::new_from_slice(self.secret(self.app_secret.as_ref(), "appSecret", "unauthorized")?).ok();
         let offered = signature.and_then(|header| hex::decode(header.strip_prefix("sha256=")?).ok());
@@ -50,23 +47,25 @@ impl WhatsApp {
         let webhook: json::Maybe<wire::Webhook> =
             json::parse(body).ok_or_else(|| self.refuse("refused", "the webhook's body is not JSON"))?;
         let changes = webhook.iter().flat_map(|webhook| webhook.entry.iter()).flat_map(|entry| entry.changes.iter());
-        let mut messages = Vec::new();
+        let mut answer = answer("application/json", "{}".to_owned());
         // One app's webhook tells of all its numbers.
         for news in changes.map(|change| &change.value).filter(|news| news.metadata.phone_number_id == self.number_id) {
-            news.statuses.iter().filter(|status| status.status == "failed").for_each(|status| self.log(status));
-            messages.extend(news.messages.iter().filter_map(|message| incoming(message, &news.contacts)));
+            let failed = news.statuses.iter().filter(|status| status.status == "failed");
+            answer.undelivered.extend(failed.map(|status| (MessageId::new(&status.id), self.late_failure(status))));
+            answer.messages.extend(news.messages.iter().filter_map(|message| incoming(message, &news.contacts)));
         }
-        Ok(messages)
+        Ok(answer)
     }
 
     /// A send that WhatsApp took can still fail, and this is the only word of it.
-    fn log(&self, status: &wire::Status) {
+    fn late_failure(&self, status: &wire::Status) -> Failure {
         let unexplained = wire::Error::default();
         let error = status.errors.first().unwrap_or(&unexplained);
         let failure = errors::by_code(&self.api, error, None).unwrap_or_else(|| {
             self.api.failure(FailureKind::Permanent("refused"), "the message was refused", &errors::detail(error))
         });
         tracing::warn!(id = status.id, chat = status.recipient_id, "a message was not delivered: {failure}");
+        failure
     }
 
     fn secret<'a>(
@@ -84,7 +83,17 @@ impl WhatsApp {
     }
 }
 
+fn answer(content_type: &'static str, body: String) -> WebhookAnswer {
+    let mut response = http::Response::new(Bytes::from(body));
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+    WebhookAnswer::new(response, Vec::new())
+}
+
 fn incoming(message: &wire::Message, contacts: &[wire::Contact]) -> Option<Incoming> {
+    // The adapter sends to individuals only, so the answer would come in private.
+    if message.group_id.is_some() {
+        return None;
+    }
     let parts = [&message.text, &message.image, &message.video, &message.document];
     let text = parts.into_iter().find_map(|part| part.as_ref()?.body.as_ref())?;
     // A user may withhold their number; the only contact without one is then theirs.

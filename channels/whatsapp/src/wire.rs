@@ -152,6 +152,7 @@ pub(crate) struct Message {
     pub id: String,
     pub from: Option<String>,
     pub from_user_id: Option<String>,
+    pub group_id: Option<String>,
     pub text: Maybe<Words>,
     pub image: Maybe<Words>,
     pub video: Maybe<Words>,

@@ -7,8 +7,8 @@ use super::queues::{Admission, MOST_WAITING, Queued, Task};
 use serde_json::json;
 use std::sync::Arc;
 use tracing::Instrument;
-use tutur_channels::Incoming;
-use tutur_config::AccountConfig;
+use tutur_channels::{Incoming, ReplyToMode};
+use tutur_config::{AccountConfig, Overrides};
 use tutur_engine::{Error, ErrorKind};
 
 const TOO_MANY: &str = "Too many messages are waiting, so I am skipping this one and any more until I catch up. \
@@ -33,9 +33,16 @@ impl Shared {
         bot_name: &str,
         incoming: &Incoming,
     ) -> Result<(), Error> {
-        let message = Message::new(channel, account, bot_name, incoming);
-        if !incoming.is_addressed() || !self.lets_in(&message) {
+        let mut message = Message::new(channel, account, bot_name, incoming);
+        let is_for_bot = incoming.names_bot() || incoming.is_addressed() && Command::parse(incoming.text()).is_some();
+        if !is_for_bot || !self.lets_in(&message) {
             return Ok(());
+        }
+        if let Some(thread) = incoming.own_thread()
+            && let Ok(settings) = message.settings(&self.engine.setup().config, &Overrides::default())
+            && settings.reply_to_mode != ReplyToMode::Off
+        {
+            message.target = message.target.with_thread(thread);
         }
         // A task of its own, so that a listener that is stopped halfway leaves no message stored but not queued.
         let span = message.span();

@@ -35,8 +35,11 @@ async fn webhook(
     let body = tokio::time::timeout(BODY_TIMEOUT, read_body(payload, &mut charge)).await;
     let body = body.map_err(|_| Refusal::bad_request("the body did not come in time"))??;
     let answer = adapter.handle_webhook(to_channel(&request, body).map_err(Refusal::bad_request)?).await;
-    let WebhookAnswer { response, messages, .. } =
+    let WebhookAnswer { response, messages, undelivered, .. } =
         answer.map_err(|failure| bot.refuse(&channel, &account, &failure))?;
+    for (message, failure) in &undelivered {
+        engine.note_undelivered((&channel, &account), message, failure).await?;
+    }
     for message in &messages {
         // A webhook may come before the bot's name is known, so its messages' ids must be unique without it.
         bot.0.receive((&channel, &account), "", message).await?;

@@ -3,13 +3,14 @@
 use crate::replies::Replies;
 use crate::setup::{Channels, Setup};
 use crate::workers::Workers;
-use crate::{Error, Memory, OpenOptions, OpenedOutbox, Receipt, Reply, Target, Ticket};
+use crate::{Error, Memory, OpenOptions, OpenedOutbox, Receipt, Reply, Target, Ticket, undelivered};
+use futures_util::future::join_all;
 use parking_lot::Mutex;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
-use tutur_channels::{Channel, Halt, Problem, Transport};
+use tutur_channels::{Account, Channel, Failure, Halt, MessageId, Problem, Transport};
 use tutur_config::Config;
 
 /// Once the grace period is over, how long interrupted replies get to show what they have, and then how long a call
@@ -63,6 +64,7 @@ impl Engine {
             observer: options.observer,
             rng: Mutex::new(options.seed.map_or_else(rand::make_rng, StdRng::seed_from_u64)),
             workers,
+            undelivered: Mutex::default(),
         });
         if let Some(unfinished) = unfinished {
             unfinished.into_iter().for_each(|reply| replies.resume(reply));
@@ -101,6 +103,25 @@ impl Engine {
         }
     }
 
+    /// Notes that a message which the platform confirmed was not delivered after all. Its reply's receipt then lists
+    /// it, if there is an outbox.
+    ///
+    /// # Errors
+    /// If the outbox cannot store it.
+    pub async fn note_undelivered(&self, at: (&str, &str), message: &MessageId, why: &Failure) -> Result<(), Error> {
+        let is_news = match &self.0.outbox {
+            Some(outbox) => undelivered::store(outbox, at, message, why).await?,
+            None => true,
+        };
+        *self.0.undelivered.lock().entry((at.0.to_owned(), at.1.to_owned())).or_default() += u64::from(is_news);
+        Ok(())
+    }
+
+    /// How many of this account's messages have been [noted](Self::note_undelivered) since the start.
+    pub fn undelivered(&self, channel: &str, account: &str) -> u64 {
+        self.0.undelivered.lock().get(&(channel.to_owned(), account.to_owned())).copied().unwrap_or(0)
+    }
+
     /// Applies a config to the replies opened from now on.
     ///
     /// # Errors
@@ -129,6 +150,7 @@ impl Engine {
             })
         };
         let problem = Problem::new("shutdown", "Tutur was shut down before the reply was complete");
+        let began = tokio::time::Instant::now();
         if all_ended(grace).await.is_err() {
             open.iter().for_each(|ticket| ticket.0.input.close(Some(problem.clone())));
             if all_ended(LAST_CALLS).await.is_err() {
@@ -140,6 +162,9 @@ impl Engine {
         if let Some(outbox) = &self.0.outbox {
             outbox.close().await;
         }
+        let setup = self.setup();
+        let cleanups = setup.accounts().filter_map(|(_, account)| account.ok()).map(Account::cleaned_up);
+        let _ = tokio::time::timeout(grace.saturating_sub(began.elapsed()), join_all(cleanups)).await;
     }
 
     /// How many replies are open.

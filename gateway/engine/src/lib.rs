@@ -12,6 +12,7 @@ mod reply;
 mod setup;
 pub mod store;
 mod target;
+mod undelivered;
 mod workers;
 
 pub use decoder::AsyncDecoder;

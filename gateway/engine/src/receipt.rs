@@ -13,6 +13,15 @@ pub struct Receipt {
     messages: Vec<Message>,
     uncertain: u32,
     error: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    undelivered: Vec<Undelivered>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Undelivered {
+    id: MessageId,
+    reason: String,
+    error: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,7 +60,7 @@ pub(crate) struct InputSummary {
 
 impl Receipt {
     pub(crate) fn pending(id: &str) -> Self {
-        Self { id: id.into(), status: Status::Pending, reason: None, messages: Vec::new(), uncertain: 0, error: None }
+        Self { id: id.into(), status: Status::Pending, reason: None, messages: Vec::new(), uncertain: 0, error: None, undelivered: Vec::new() }
     }
 
     pub(crate) fn new(id: &str, report: Report, input: InputSummary) -> Self {
@@ -71,7 +80,12 @@ impl Receipt {
             messages: report.messages.into_iter().map(|id| Message { id }).collect(),
             uncertain: report.uncertain,
             error: problem.map(|problem| problem.message().to_owned()),
+            undelivered: Vec::new(),
         }
+    }
+
+    pub(crate) fn add_undelivered(&mut self, id: MessageId, problem: &Problem) {
+        self.undelivered.push(Undelivered { id, reason: problem.reason().into(), error: problem.message().into() });
     }
 
     /// The reply's id.
@@ -94,9 +108,15 @@ impl Receipt {
         self.messages.iter().map(|message| &message.id)
     }
 
-    /// How many pieces may be missing or repeated, because the answer to a send never came.
+    /// How many messages may be missing or repeated: one for each send whose answer never came.
     pub fn uncertain(&self) -> u32 {
         self.uncertain
+    }
+
+    /// The messages that the platform confirmed and later failed to deliver, each with the code for the cause. Only a
+    /// receipt that is read again after that news has any; its status stays as it was.
+    pub fn undelivered(&self) -> impl ExactSizeIterator<Item = (&MessageId, &str)> {
+        self.undelivered.iter().map(|message| (&message.id, message.reason.as_str()))
     }
 
     /// The cause, as a sentence.

@@ -6,7 +6,7 @@ use crate::registry::Registry;
 use crate::reply::{self, InputQueue, Launch, Memory, SharedReply};
 use crate::setup::{Channels, Setup};
 use crate::workers::Workers;
-use crate::{Error, ErrorKind, Observer, OpenOptions, Receipt, Reply, Status, Target, Ticket};
+use crate::{Error, ErrorKind, Observer, OpenOptions, Receipt, Reply, Status, Target, Ticket, undelivered};
 use parking_lot::Mutex;
 use rand::RngExt;
 use rand::distr::{Alphanumeric, SampleString};
@@ -15,7 +15,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 use tracing::Instrument;
-use tutur_channels::{Halt, Problem, Report, unix_millis};
+use tutur_channels::{Account, Halt, Problem, QueuePlace, Report, unix_millis};
 use tutur_config::{Limits, Settings};
 
 const ID_LENGTH: usize = 20;
@@ -30,6 +30,7 @@ pub(crate) struct Replies {
     pub(crate) observer: Option<Observer>,
     pub(crate) rng: Mutex<StdRng>,
     pub(crate) workers: Workers,
+    pub(crate) undelivered: undelivered::Counts,
 }
 
 /// A place in the registry that is given up unless its reply starts, even if the opening is dropped halfway.
@@ -50,6 +51,12 @@ impl Drop for Reservation<'_> {
         self.shared.input.clear();
         self.shared.receipt.send_replace(Some(receipt));
     }
+}
+
+fn place(shared: &SharedReply, account: &Account, target: &Target) -> QueuePlace {
+    let place = account.place(target.address().clone());
+    shared.input.keep_order_by(place.clone());
+    place
 }
 
 fn check_id(what: &str, id: &str) -> Result<(), Error> {
@@ -106,7 +113,7 @@ impl Replies {
         let launch = Launch {
             shared: shared.clone(),
             account: account.clone(),
-            address: target.address().clone(),
+            place: place(&shared, account, &target),
             settings,
             resume: None,
             idle: limits.idle,
@@ -143,7 +150,7 @@ impl Replies {
             Ok((_, account)) => Ok(Launch {
                 shared: shared.clone(),
                 account: account.clone(),
-                address: target.address().clone(),
+                place: place(&shared, account, &target),
                 settings,
                 resume: Some(checkpoint),
                 idle: limits.idle,
@@ -220,9 +227,14 @@ impl Replies {
 
     pub(crate) async fn past_receipt(&self, id: &str) -> Result<Option<Receipt>, Error> {
         let recent = self.registry.lock().recent(id);
-        match &self.outbox {
-            Some(outbox) if recent.is_none() => outbox.receipt(id).await,
-            _ => Ok(recent),
+        let Some(outbox) = self.outbox.as_ref().filter(|_| recent.is_none()) else { return Ok(recent) };
+        let Some((mut receipt, target)) = outbox.receipt(id).await? else { return Ok(None) };
+        let has_webhooks = |target: &Target| {
+            self.setup().account(target.channel(), target.account()).is_ok_and(|(_, it)| it.profile().webhooks)
+        };
+        if let Some(target) = target.filter(has_webhooks) {
+            undelivered::add_to(&mut receipt, &target, outbox).await?;
         }
+        Ok(Some(receipt))
     }
 }

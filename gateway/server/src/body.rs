@@ -9,6 +9,8 @@ use tutur_config::GatewayConfig;
 use tutur_engine::{AsyncDecoder, Error, ErrorKind, Memory, MemoryCharge};
 use tutur_streams::{Event, Format};
 
+const BYTES_AT_ONCE: usize = 64 << 10;
+
 pub(super) struct Body {
     payload: Payload,
     /// What has been taken from the connection but not decoded. `None` is the end.
@@ -19,6 +21,7 @@ pub(super) struct Body {
     decoder_charge: MemoryCharge,
     events: Vec<Event>,
     fault: Option<Error>,
+    bytes_since_pause: usize,
 }
 
 impl Body {
@@ -33,6 +36,7 @@ impl Body {
             decoder_charge: MemoryCharge::new(memory, limits),
             events: Vec::new(),
             fault: None,
+            bytes_since_pause: 0,
         }
     }
 
@@ -43,6 +47,15 @@ impl Body {
 
     pub(super) fn has_events(&self) -> bool {
         !self.events.is_empty()
+    }
+
+    /// Whether so much has been decoded since this last said yes that other work should get its turn.
+    pub(super) fn needs_pause(&mut self) -> bool {
+        let is_due = self.bytes_since_pause >= BYTES_AT_ONCE;
+        if is_due {
+            self.bytes_since_pause = 0;
+        }
+        is_due
     }
 
     pub(super) fn take_events(&mut self) -> impl Iterator<Item = Event> {
@@ -59,6 +72,7 @@ impl Body {
                 Some(read) => read,
                 None => self.payload.next().await,
             };
+            self.bytes_since_pause += read.iter().flatten().map(Bytes::len).sum::<usize>();
             read.transpose().map_err(broken_off).and_then(|read| self.decoder.push(read.as_deref(), &mut keep))
         };
         self.fault = decoded.and(self.decoder_charge.set(self.decoder.held())).err();

@@ -112,6 +112,10 @@ async fn feed(reply: &Reply, body: &mut Body) -> Result<bool, Error> {
         if let Some(ending) = body.ending() {
             return ending.map(|()| true);
         }
+        // A body that has come already is read without any wait, and other requests share this thread.
+        if body.needs_pause() {
+            tokio::task::yield_now().await;
+        }
         tokio::select! {
             biased;
             () = body.advance() => {}

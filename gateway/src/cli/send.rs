@@ -13,6 +13,8 @@ use tutur_channels::Terminal;
 use tutur_config::{Config, TERMINAL};
 use tutur_streams::{Format, MediaPaths};
 
+/// Typing may still have to be turned off behind a rate limit, which lasts up to a minute.
+const LONGEST_CLEANUP: std::time::Duration = std::time::Duration::from_secs(65);
 const READ_BYTES: usize = 64 * 1024;
 
 const AFTER_HELP: &str = "\
@@ -146,7 +148,13 @@ async fn deliver(
     tokio::select! {
         biased;
         Ok(()) = tokio::signal::ctrl_c() => ticket.cancel(),
-        receipt = &mut delivery => return Ok(receipt),
+        receipt = &mut delivery => {
+            tokio::select! {
+                () = engine.shutdown(LONGEST_CLEANUP) => {}
+                Ok(()) = tokio::signal::ctrl_c() => {}
+            }
+            return Ok(receipt);
+        }
     }
     tokio::select! {
         receipt = delivery => Ok(receipt),

@@ -1,5 +1,6 @@
 use crate::{Scene, WEBHOOK, client};
 use serde_json::{Value, json};
+use tutur::channels::simulator::Condition;
 
 async fn refusal(response: reqwest::Response) -> (u16, String) {
     let (status, body) = (response.status().as_u16(), response.json::<Value>().await.unwrap());
@@ -38,4 +39,41 @@ async fn a_changed_or_oversized_body_is_refused_and_not_answered() {
     webhook.body = " ".repeat((4 << 20) + 1);
     assert_eq!(refusal(scene.post(&webhook).await).await, (413, "too_large".into()));
     scene.exchange(&["Hello?"], "Hello.").await;
+}
+
+#[tokio::test]
+async fn a_failure_that_comes_after_the_receipt_shows_beside_it_and_is_counted_once() {
+    let mut scene = Scene::start("whatsapp").await;
+    scene.platform.turn_on(Condition::WindowClosed);
+    let url = scene.gateway.url("/v1/replies?channel=whatsapp&to=15555550101&format=text");
+    let response = client().post(url).header("Idempotency-Key", "late").body("Hello").send().await.unwrap();
+    let mut expected: Value = response.json().await.unwrap();
+    assert_eq!((&expected["status"], expected.get("undelivered")), (&json!("delivered"), None));
+    let webhook = scene.platform.take_webhook();
+    for _ in 0..2 {
+        assert_eq!(scene.post(&webhook).await.status(), 200);
+    }
+    let counted = r#"tutur_undelivered_total{channel="whatsapp",account="default"} 1"#;
+    assert!(read(&scene, "/metrics").await.contains(counted));
+
+    scene.gateway.restart().await;
+    let receipt: Value = serde_json::from_str(&read(&scene, "/v1/replies/late").await).unwrap();
+    let (id, error) = (&expected["messages"][0]["id"], &receipt["undelivered"][0]["error"]);
+    assert!(error.as_str().unwrap().contains("24 hours"));
+    expected["undelivered"] = json!([{ "id": id, "reason": "window_closed", "error": error }]);
+    assert_eq!(receipt, expected);
+}
+
+#[tokio::test]
+async fn a_body_counts_against_the_limit_on_buffered_bytes() {
+    let limit = |config: &mut Value| config["gateway"]["limits"] = json!({ "bufferedBytes": 100_000 });
+    let scene = Scene::start_with("whatsapp", limit).await;
+    let mut webhook = scene.platform.take_webhook();
+    webhook.body = " ".repeat(100_001);
+    assert_eq!(refusal(scene.post(&webhook).await).await, (429, "busy".into()));
+    assert!(read(&scene, "/metrics").await.contains("tutur_buffered_bytes 0"));
+}
+
+async fn read(scene: &Scene, path: &str) -> String {
+    client().get(scene.gateway.url(path)).send().await.unwrap().text().await.unwrap()
 }

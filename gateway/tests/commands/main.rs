@@ -4,6 +4,7 @@
 mod demo;
 #[path = "../support/home.rs"]
 mod home;
+mod network;
 mod playground;
 mod send;
 mod simulate;

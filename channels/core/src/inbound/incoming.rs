@@ -10,20 +10,27 @@ pub struct Incoming {
     username: Option<String>,
     text: String,
     is_group: bool,
-    addressed: bool,
+    names_bot: bool,
+    own_thread: Option<String>,
 }
 
 impl Incoming {
     /// A message in a private chat. `address` is where to answer it, and gets the sender added.
     pub fn new(id: impl Into<String>, address: Address, sender: impl Into<String>, text: &str) -> Self {
         let (address, text) = (address.with_sender(sender), text.trim().to_owned());
-        Self { id: id.into(), address, username: None, text, is_group: false, addressed: true }
+        Self { id: id.into(), address, username: None, text, is_group: false, names_bot: true, own_thread: None }
     }
 
     /// Makes it a message in a group, which may mention the bot or reply to it. A command is addressed in any case.
     #[must_use]
     pub fn in_group(self, names_bot: bool) -> Self {
-        Self { is_group: true, addressed: names_bot || is_command(&self.text), ..self }
+        Self { is_group: true, names_bot, ..self }
+    }
+
+    /// Adds its [own thread](Self::own_thread).
+    #[must_use]
+    pub fn with_own_thread(self, thread: impl Into<String>) -> Self {
+        Self { own_thread: Some(thread.into()), ..self }
     }
 
     /// Adds the sender's [other name](Self::username).
@@ -70,7 +77,17 @@ impl Incoming {
 
     /// Whether it is meant for the bot: private, a mention, a reply to the bot or a command.
     pub fn is_addressed(&self) -> bool {
-        self.addressed
+        self.names_bot || is_command(&self.text)
+    }
+
+    /// Whether it is private, a mention or a reply to the bot. If not, a command in it may be another program's.
+    pub fn names_bot(&self) -> bool {
+        self.names_bot
+    }
+
+    /// The thread that an answer would start under this message, where that is the platform's way to quote.
+    pub fn own_thread(&self) -> Option<&str> {
+        self.own_thread.as_deref()
     }
 }
 

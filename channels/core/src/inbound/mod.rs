@@ -52,8 +52,8 @@ pub async fn receive(channel: &dyn Channel, inbox: &dyn Inbox) -> Failure {
         }
         failures_in_a_row = failures_in_a_row.saturating_add(1);
         let asked = match failure.kind() {
-            // A proxy may answer 404 while the server behind it restarts.
-            FailureKind::Permanent("refused") if has_worked => Duration::ZERO,
+            // A proxy may answer 404 while the server behind it restarts, and a certificate may be renewed late.
+            FailureKind::Permanent("refused" | "unreachable") if has_worked => Duration::ZERO,
             FailureKind::Permanent(_) | FailureKind::Unsupported => return failure,
             FailureKind::ChatLimited(wait) | FailureKind::AccountLimited(wait) => wait.unwrap_or_default(),
             _ => Duration::ZERO,

@@ -1,6 +1,7 @@
 //! What is left of one budget.
 
-use crate::{Budget, CallKind};
+use super::class::Class;
+use crate::{Budget, CallKind, Scope};
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
@@ -34,7 +35,9 @@ impl Meter {
         } else {
             self.ended.iter().nth_back(spare as usize).map_or(now, |ended| *ended + self.budget.per())
         };
-        Some(if urgent { at } else { at.max(self.even_at) })
+        // An account's budget for typing has no messages to leave a burst to.
+        let only_typing = self.budget.scope() == Scope::Account && !self.budget.counts(CallKind::Send);
+        Some(if urgent || only_typing && self.budget.counts(CallKind::Typing) { at } else { at.max(self.even_at) })
     }
 
     fn book(&mut self, now: Instant) {
@@ -42,6 +45,7 @@ impl Meter {
             self.whole_at = self.whole_at.max(now) + self.interval();
             return;
         }
+        let now = self.ended.back().map_or(now, |latest| now.max(*latest));
         self.whole_at = now + self.budget.per();
         while self.ended.front().is_some_and(|ended| *ended + self.budget.per() <= now) {
             self.ended.pop_front();
@@ -72,7 +76,8 @@ impl Meters {
         }
     }
 
-    pub(super) fn ready_at(&self, kind: CallKind, urgent: bool, now: Instant) -> Option<Instant> {
+    pub(super) fn ready_at(&self, class: Class, now: Instant) -> Option<Instant> {
+        let (kind, urgent) = (class.kind(), class.is_urgent());
         let mut counting = self.meters.iter().filter(|meter| meter.budget.counts(kind));
         let blocked_until =
             self.kind_blocked_until.get(&kind).map_or(self.blocked_until, |at| self.blocked_until.max(*at));
@@ -86,27 +91,44 @@ impl Meters {
         }
     }
 
-    pub(super) fn end(&mut self, kind: CallKind, called: bool, now: Instant) {
+    /// `booked_at` is `None` if the call was not made after all.
+    pub(super) fn end(&mut self, kind: CallKind, booked_at: Option<Instant>) {
         for meter in self.counting(kind) {
             meter.in_flight = meter.in_flight.saturating_sub(1);
-            if called {
-                meter.book(now);
+            booked_at.into_iter().for_each(|at| meter.book(at));
+        }
+    }
+
+    /// Obeys a wait that the platform ordered in answer to a call of this kind. It holds the calls that share a
+    /// `published` limit with that one. A general limit holds all calls, and so does one that nothing is known of.
+    pub(super) fn hold(
+        &mut self,
+        kind: CallKind,
+        published: impl Iterator<Item = Budget> + Clone,
+        wait: Duration,
+        now: Instant,
+    ) {
+        use CallKind::{Delete, Draft, Edit, Send, StreamAppend, StreamStart, StreamStop, Typing};
+        if wait.is_zero() {
+            return;
+        }
+        let (limits, until) = (published.filter(|budget| budget.counts(kind)), now + wait);
+        let is_unknown = limits.clone().next().is_none() && !matches!(kind, Typing | Draft);
+        if is_unknown || limits.clone().any(|budget| budget.counts(Send) && budget.counts(Edit)) {
+            self.blocked_until = self.blocked_until.max(until);
+            return;
+        }
+        for other in [Send, Edit, Delete, Typing, Draft, StreamStart, StreamAppend, StreamStop] {
+            if other == kind || limits.clone().any(|budget| budget.counts(other)) {
+                self.kind_blocked_until.entry(other).and_modify(|at| *at = until.max(*at)).or_insert(until);
             }
         }
     }
 
-    pub(super) fn block(&mut self, until: Instant) {
-        self.blocked_until = self.blocked_until.max(until);
-    }
-
-    pub(super) fn block_kind(&mut self, kind: CallKind, until: Instant) {
-        let blocked_until = self.kind_blocked_until.entry(kind).or_insert(until);
-        *blocked_until = until.max(*blocked_until);
-    }
-
     /// When nothing is left to remember.
     pub(super) fn rested_at(&self) -> Instant {
-        self.meters.iter().map(|meter| meter.whole_at).fold(self.blocked_until, Instant::max)
+        let holds = self.kind_blocked_until.values().copied();
+        self.meters.iter().map(|meter| meter.whole_at).chain(holds).fold(self.blocked_until, Instant::max)
     }
 
     fn counting(&mut self, kind: CallKind) -> impl Iterator<Item = &mut Meter> {

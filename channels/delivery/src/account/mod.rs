@@ -1,18 +1,26 @@
 //! One account on a platform: its adapter, its budgets and a queue for each chat.
 
+mod account_gate;
+mod alarms;
 mod chat;
+mod class;
+mod lines;
 mod meter;
+mod place;
 mod schedule;
+mod thread;
 
-pub(crate) use chat::{Class, Reply};
-pub(crate) use schedule::Usage;
+pub(crate) use class::Class;
+pub(crate) use place::Permit;
+pub use place::QueuePlace;
 
 use crate::{Address, Budget, Channel, Profile};
 use actix::{Actor, Addr, ArbiterHandle, AsyncContext, Context, Handler, Message, SpawnHandle};
-use schedule::Schedule;
+use lines::ReplyId;
+use schedule::{Destination, Grant, Schedule, Usage};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 use tokio::time::Instant;
 
 /// A handle on the actor that paces one account. Every [`Courier`](crate::Courier) of the account asks it for a permit
@@ -29,6 +37,7 @@ struct Shared {
     replies: AtomicU64,
     calls: AtomicU64,
     rate_limited: AtomicU64,
+    cleanups: watch::Sender<()>,
 }
 
 /// What an account has done, and what it holds now.
@@ -63,7 +72,7 @@ impl Account {
         let profile = channel.profile();
         let schedule = Schedule::new(profile.budgets.clone(), Instant::now().into_std());
         let [replies, calls, rate_limited] = Default::default();
-        let shared = Arc::new(Shared { channel, profile, replies, calls, rate_limited });
+        let shared = Arc::new(Shared { channel, profile, replies, calls, rate_limited, cleanups: watch::Sender::new(()) });
         Self { actor: start(AccountActor { schedule, timer: None }), shared }
     }
 
@@ -82,6 +91,16 @@ impl Account {
         &self.shared.profile
     }
 
+    /// A place for one reply to `address`.
+    pub fn place(&self, address: Address) -> QueuePlace {
+        QueuePlace::new(self.clone(), address, self.shared.replies.fetch_add(1, Relaxed))
+    }
+
+    /// Waits for the couriers that have given their report, but still wait for a rate limit to turn typing off.
+    pub async fn cleaned_up(&self) {
+        self.shared.cleanups.closed().await;
+    }
+
     /// Counts for monitoring.
     pub async fn stats(&self) -> AccountStats {
         let (answer, load) = oneshot::channel();
@@ -96,61 +115,20 @@ impl Account {
         self.shared.rate_limited.fetch_add(rate_limited.into(), Relaxed);
     }
 
-    pub(crate) fn register(&self, address: &Address) -> Registration {
-        let reply = Reply {
-            id: self.shared.replies.fetch_add(1, Relaxed),
-            chat: address.chat().into(),
-            thread: address.thread().map(Arc::from),
-            group: self.shared.channel.is_group(address.chat()),
-        };
-        Registration { actor: self.actor.clone(), reply }
-    }
-}
-
-/// A reply's entry in its chat. Dropping it lets the next reply in, whatever ended this one.
-pub(crate) struct Registration {
-    actor: Addr<AccountActor>,
-    reply: Reply,
-}
-
-impl Registration {
-    /// Takes back the thread that this reply held in an earlier process, unless another has it.
-    pub(crate) fn reclaim(&self) {
-        self.actor.do_send(Command::Reclaim(self.reply.clone()));
-    }
-
-    pub(crate) fn request(&self, class: Class, not_before: Instant) -> oneshot::Receiver<Permit> {
-        let (grant, permit) = oneshot::channel();
-        self.actor.do_send(Command::Request(self.reply.clone(), class, not_before, grant));
-        permit
-    }
-}
-
-impl Drop for Registration {
-    fn drop(&mut self) {
-        self.actor.do_send(Command::Leave(self.reply.clone()));
-    }
-}
-
-/// The right to make one call. Dropping it passes the chat on.
-pub(crate) struct Permit {
-    actor: Addr<AccountActor>,
-    reply: Reply,
-    class: Class,
-    pub(crate) usage: Usage,
-}
-
-impl Drop for Permit {
-    fn drop(&mut self) {
-        self.actor.do_send(Command::Return(self.reply.clone(), self.class, self.usage));
+    /// Counts a courier among those that [`cleaned_up`](Self::cleaned_up) waits for, until the result is dropped.
+    pub(crate) fn count_cleanup(&self) -> watch::Receiver<()> {
+        self.shared.cleanups.subscribe()
     }
 }
 
 enum Command {
-    Request(Reply, Class, Instant, oneshot::Sender<Permit>),
-    Return(Reply, Class, Usage),
-    Reclaim(Reply),
-    Leave(Reply),
+    Enter(ReplyId, Destination),
+    Complete(ReplyId),
+    Reclaim(ReplyId),
+    StepAside(ReplyId),
+    Leave(ReplyId),
+    Request(ReplyId, Class, Instant, oneshot::Sender<Permit>),
+    Return(Grant, Usage),
     Budgets(Vec<Budget>),
     Load(oneshot::Sender<(usize, usize)>),
 }
@@ -171,10 +149,9 @@ impl Actor for AccountActor {
 impl AccountActor {
     fn grant_permits(&mut self, ctx: &mut Context<Self>) {
         let now = Instant::now().into_std();
-        while let Some(waiter) = self.schedule.poll_permit(now) {
-            let (reply, class) = (waiter.reply, waiter.class);
+        while let Some((grant, requester)) = self.schedule.poll_grant(now) {
             // A permit that nobody takes is dropped, and so comes back unused.
-            let _ = waiter.token.send(Permit { actor: ctx.address(), reply, class, usage: Usage::default() });
+            let _ = requester.send(Permit { actor: ctx.address(), grant, usage: Usage::default() });
         }
         let Some(deadline) = self.schedule.deadline(now) else { return };
         if self.timer.is_some_and(|(armed, _)| armed <= deadline) {
@@ -200,9 +177,12 @@ impl Handler<Command> for AccountActor {
             Command::Request(reply, class, not_before, grant) => {
                 self.schedule.handle_request(reply, class, not_before.into_std(), grant, now);
             }
-            Command::Return(reply, class, usage) => self.schedule.handle_return(&reply, class, usage, now),
-            Command::Reclaim(reply) => self.schedule.handle_reclaim(&reply, now),
-            Command::Leave(reply) => self.schedule.handle_leave(&reply, now),
+            Command::Return(grant, usage) => self.schedule.handle_return(grant, usage, now),
+            Command::Enter(reply, to) => self.schedule.handle_enter(reply, to, now),
+            Command::Complete(reply) => self.schedule.handle_complete(reply, now),
+            Command::Reclaim(reply) => self.schedule.handle_reclaim(reply, now),
+            Command::StepAside(reply) => self.schedule.handle_step_aside(reply, now),
+            Command::Leave(reply) => self.schedule.handle_leave(reply, now),
             Command::Budgets(budgets) => self.schedule.handle_budgets(budgets, now),
             Command::Load(answer) => drop(answer.send(self.schedule.load())),
         }

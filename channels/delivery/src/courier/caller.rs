@@ -3,9 +3,9 @@
 use super::mailbox::Mailbox;
 use super::report::Halt;
 use super::retry::{Attempts, LONGEST_WAIT, RetryPolicy};
-use crate::account::{Class, Permit, Registration};
-use crate::{Account, Address, CallKind, DeliveryOptions, Failure, FailureKind, MediaSource, MessageId, Outcome};
-use crate::{Outgoing, Profile, Rendered, ReplyToMode};
+use crate::account::{Class, Permit};
+use crate::{Address, CallKind, DeliveryOptions, Failure, FailureKind, MediaSource, MessageId, Outcome};
+use crate::{Outgoing, Profile, QueuePlace, Rendered, ReplyToMode};
 use std::rc::Rc;
 use std::time::Duration;
 use tokio::time::{Instant, sleep_until, timeout};
@@ -24,7 +24,7 @@ pub(super) struct Content<'a> {
 
 #[derive(Clone, Copy)]
 pub(super) enum Call<'a> {
-    Send { content: Content<'a>, media: Option<&'a MediaSource>, is_first: bool },
+    Send { content: Content<'a>, media: Option<&'a MediaSource>, as_file: bool, is_first: bool },
     Edit(&'a MessageId, Content<'a>),
     Delete(&'a MessageId),
     Typing(bool),
@@ -50,9 +50,8 @@ impl Call<'_> {
 }
 
 pub(super) struct Caller {
-    pub(super) registration: Registration,
+    pub(super) place: QueuePlace,
     pub(super) retry: RetryPolicy,
-    account: Account,
     address: Address,
     mailbox: Rc<Mailbox>,
     reply_to: ReplyToMode,
@@ -62,17 +61,15 @@ pub(super) struct Caller {
 
 impl Caller {
     pub(super) fn new(
-        account: &Account,
-        address: Address,
+        place: QueuePlace,
         options: &DeliveryOptions,
         retry: RetryPolicy,
         mailbox: Rc<Mailbox>,
     ) -> Self {
         Self {
-            registration: account.register(&address),
+            address: place.address().clone(),
+            place,
             retry,
-            account: account.clone(),
-            address,
             mailbox,
             reply_to: options.reply_to,
             link_preview: options.link_preview,
@@ -81,7 +78,7 @@ impl Caller {
     }
 
     pub(super) fn profile(&self) -> &Profile {
-        self.account.profile()
+        self.place.account().profile()
     }
 
     pub(super) fn unfurls_links(&self) -> bool {
@@ -117,7 +114,7 @@ impl Caller {
 
     /// Waits for the permit to make a call that the reply cannot do without.
     pub(super) async fn permit(&self, kind: CallKind, attempts: &Attempts) -> Result<Permit, Halt> {
-        let request = self.registration.request(Class::Urgent(kind), attempts.not_before);
+        let request = self.place.request(Class::Urgent(kind), attempts.not_before);
         self.wait(attempts, request).await?.map_err(|_| Halt::account_stopped())
     }
 
@@ -137,10 +134,12 @@ impl Caller {
 
     /// Makes the call once, and returns the permit with whatever wait the platform asked for.
     pub(super) async fn call(&mut self, mut permit: Permit, call: Call<'_>) -> Outcome {
-        permit.usage.called = true;
+        let began = Instant::now();
         let no_answer = |_| Err(Failure::new(FailureKind::Uncertain, "the channel did not answer"));
         let outcome = timeout(CALL_TIMEOUT, self.call_channel(call)).await.unwrap_or_else(no_answer);
-        self.account.count_call(outcome.as_ref().is_err_and(|failure| failure.kind().is_rate_limit()));
+        // A failure may not have travelled at all, so only a success tells how fast the way is.
+        permit.usage.took = Some(if outcome.is_ok() { began.elapsed() } else { Duration::MAX });
+        self.place.account().count_call(outcome.as_ref().is_err_and(|failure| failure.kind().is_rate_limit()));
         self.retry.count_call(outcome.is_err());
         let failure = match outcome {
             Ok(ack) => {
@@ -154,7 +153,6 @@ impl Caller {
         match failure.kind() {
             FailureKind::ChatLimited(wait) => permit.usage.chat_wait = self.rate_limit_wait(*wait),
             FailureKind::AccountLimited(wait) => permit.usage.account_wait = self.rate_limit_wait(*wait),
-            FailureKind::CallLimited(wait) => permit.usage.call_wait = self.rate_limit_wait(*wait),
             FailureKind::Stopped => self.mailbox.halt(Halt::Cancelled),
             FailureKind::Moved(chat) if chat != self.address.chat() => {
                 self.move_to(chat);
@@ -169,10 +167,24 @@ impl Caller {
         Err(failure)
     }
 
+    /// Waits until the platform answers a call that shows nothing. Gives the last failure if it stays down.
+    pub(super) async fn wait_until_reachable(&mut self, attempts: &mut Attempts) -> Result<Result<(), Failure>, Halt> {
+        loop {
+            self.wait(attempts, sleep_until(attempts.not_before)).await?;
+            let answer = self.wait(attempts, timeout(CALL_TIMEOUT, self.place.account().channel().verify())).await?;
+            let is_down = |failure: &Failure| matches!(failure.kind(), FailureKind::Transient | FailureKind::Uncertain);
+            let Some(failure) = answer.ok().and_then(Result::err).filter(is_down) else { return Ok(Ok(())) };
+            self.retry.count_call(true);
+            if let Err(failure) = self.retry.plan(attempts, failure, Instant::now()) {
+                return Ok(Err(failure));
+            }
+        }
+    }
+
     fn move_to(&mut self, chat: &str) {
         tracing::warn!("the chat's id is now {chat}");
         self.address.move_to(chat.to_owned());
-        self.registration = self.account.register(&self.address);
+        self.place.enter(&self.address);
         // The quoted id would name another message in the new chat.
         self.stop_quoting();
         self.chat_moved = true;
@@ -185,12 +197,13 @@ impl Caller {
     }
 
     async fn call_channel(&self, call: Call<'_>) -> Outcome {
-        let (channel, address) = (self.account.channel(), &self.address);
+        let (channel, address) = (self.place.account().channel(), &self.address);
         match call {
-            Call::Send { content, media, is_first } => {
+            Call::Send { content, media, as_file, is_first } => {
                 let mut message = self.outgoing(content);
                 let quotes = self.reply_to == ReplyToMode::All || self.reply_to == ReplyToMode::First && is_first;
                 message.quote = address.reply_to().filter(|_| quotes);
+                message.as_file = as_file;
                 match media {
                     Some(media) => channel.send_media(media, message).await,
                     None => channel.send(message).await,
@@ -210,5 +223,11 @@ impl Caller {
         let mut outgoing = Outgoing::new(&self.address, content.payload, content.key);
         outgoing.link_preview = self.link_preview && !content.is_frame;
         outgoing
+    }
+}
+
+impl Drop for Caller {
+    fn drop(&mut self) {
+        self.place.leave();
     }
 }

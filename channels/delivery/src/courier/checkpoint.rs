@@ -1,7 +1,7 @@
 //! A courier's progress, in a form that outlives the process.
 
 use super::parcel::PageKind;
-use crate::{MessageId, Rendered};
+use crate::{CallKind, MessageId, Rendered};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -90,12 +90,12 @@ impl Checkpoint {
         self.first_role() == Some(Role::Attachment)
     }
 
-    /// Counts the first piece as uncertain, once, if an attempt to send it was never answered.
+    /// Counts an attempt to send the first piece that was never answered, if there is one.
     pub(super) fn count_doubt(&mut self) {
         if let Some(piece) = self.queue.front_mut()
             && piece.unanswered_since.take().is_some()
-            && !std::mem::replace(&mut piece.counted, true)
         {
+            (piece.counted, piece.doubts) = (true, piece.doubts + 1);
             self.uncertain += 1;
         }
     }
@@ -125,7 +125,18 @@ pub(super) struct Piece {
     pub(super) key: String,
     /// When an attempt left whose answer is not known, in milliseconds since the Unix epoch.
     pub(super) unanswered_since: Option<u64>,
+    /// Whether any attempt has been counted as uncertain.
     pub(super) counted: bool,
+    /// How many have.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) doubts: usize,
+    /// The attachment was refused as a picture.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) as_file: bool,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -141,6 +152,10 @@ pub(super) enum Role {
 }
 
 impl Role {
+    pub(super) fn call(self) -> CallKind {
+        if self == Self::Stream { CallKind::StreamStart } else { CallKind::Send }
+    }
+
     pub(super) fn is_frame(self) -> bool {
         matches!(self, Self::Page(_) | Self::Stream)
     }

@@ -10,8 +10,8 @@ use super::piece_maker::PieceMaker;
 use super::report::{Halt, Report};
 use super::retry::{Attempts, RetryPolicy};
 use super::typing::Typing;
-use crate::account::Permit;
-use crate::{Account, Address, DeliveryOptions, Media, OnUncertain, Outcome};
+use crate::account::{Class, Permit};
+use crate::{CallKind, DeliveryOptions, Media, OnUncertain, Outcome, QueuePlace};
 use futures_util::FutureExt;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
@@ -24,6 +24,7 @@ use tutur_chunker::Block;
 
 /// How long a reply that has ended may spend cleaning up the chat.
 const CLEANUP_TIME: Duration = Duration::from_secs(5);
+const LONGEST_WAIT_TO_STOP_TYPING: Duration = Duration::from_secs(300);
 
 /// The delivery of one reply. Its parts decide; it carries out what they decide.
 pub(super) struct Delivery {
@@ -39,15 +40,17 @@ pub(super) struct Delivery {
     pub(super) on_uncertain: OnUncertain,
     /// Retired pages stay until the attachment that replaces them is out.
     awaits_attachment: bool,
+    /// Whether the last piece was given up on, because none of its attempts was answered.
+    pub(super) last_piece_unanswered: bool,
 }
 
 impl Delivery {
-    pub(super) fn new(account: &Account, address: Address, options: DeliveryOptions, mailbox: Rc<Mailbox>) -> Self {
-        let (now, profile) = (Instant::now(), account.profile());
+    pub(super) fn new(place: QueuePlace, options: DeliveryOptions, mailbox: Rc<Mailbox>) -> Self {
+        let (now, profile) = (Instant::now(), place.account().profile());
         let mut random = Xoshiro256PlusPlus::seed_from_u64(options.seed.unwrap_or_else(rand::random));
         let retry = RetryPolicy::new(&options, Xoshiro256PlusPlus::from_rng(&mut random));
         Self {
-            caller: Caller::new(account, address, &options, retry, mailbox.clone()),
+            caller: Caller::new(place.clone(), &options, retry, mailbox.clone()),
             mailbox,
             page: Page::new(profile.native.filter(|_| options.native_streaming)),
             pieces: PieceMaker::new(options.fitter, profile.caption_limit, random),
@@ -57,12 +60,13 @@ impl Delivery {
             journal: None,
             on_uncertain: options.on_uncertain,
             awaits_attachment: false,
+            last_piece_unanswered: false,
         }
     }
 
     pub(super) fn resume(&mut self, journal: Arc<dyn Journal>, checkpoint: Checkpoint) {
         if checkpoint.has_begun() {
-            self.caller.registration.reclaim();
+            self.caller.place.reclaim();
         }
         self.page.restore(checkpoint.page.clone());
         (self.journal, self.progress) = (Some(journal), checkpoint);
@@ -86,6 +90,8 @@ impl Delivery {
             Box::pin(self.send_queue(None)).await?;
         }
         loop {
+            // Tasks that show nothing await nothing, and a long run of them must not hold the thread.
+            tokio::task::coop::consume_budget().await;
             self.mailbox.check_halt()?;
             match self.mailbox.next_task() {
                 Some(Task::End) => return Box::pin(self.delete_all_pages()).await,
@@ -99,7 +105,8 @@ impl Delivery {
         match task {
             Task::Block(block) => self.deliver_block(&block).await?,
             Task::Discarded(source) => self.observers.block_ended(source, None),
-            Task::Note(markdown) => {
+            Task::Notice(_) if self.progress.confirmed == 0 && self.progress.uncertain == 0 => {}
+            Task::Note(markdown) | Task::Notice(markdown) => {
                 self.take_parcel().await?;
                 self.send_parcel_text(&markdown).await?;
             }
@@ -159,8 +166,23 @@ impl Delivery {
             }
             let _ = self.delete_spare_pages().await;
         }
-        if self.typing.must_be_stopped(Instant::now()) {
-            let _ = self.call_with_retry(Call::Typing(false), self.caller.attempts().retry_at_most(CLEANUP_TIME)).await;
+    }
+
+    /// Turns typing off, where it would otherwise go on showing. The next reply does not wait for that.
+    pub(super) async fn stop_typing(&mut self) {
+        let now = Instant::now();
+        let Some(shows_until) = self.typing.needs_stop_until(now) else { return };
+        self.caller.retry.start_cleanup(shows_until.min(now + LONGEST_WAIT_TO_STOP_TYPING));
+        let mut attempts = self.caller.attempts().retry_at_most(CLEANUP_TIME);
+        loop {
+            let request = self.caller.place.request(Class::Urgent(CallKind::Typing), attempts.not_before);
+            // After the request, so that this call cannot come behind the next reply's typing and end that.
+            self.caller.place.step_aside();
+            let Ok(Ok(permit)) = self.caller.wait(&attempts, request).await else { return };
+            let Err(failure) = self.caller.call(permit, Call::Typing(false)).await else { return };
+            if self.caller.retry.plan(&mut attempts, failure, Instant::now()).is_err() {
+                return;
+            }
         }
     }
 

@@ -9,6 +9,8 @@ pub(super) enum Fallback {
     DropQuote,
     /// The attachment alone, and then its caption as text.
     SeparateCaption,
+    /// The same attachment, as a plain file.
+    AsFile,
     /// This Markdown in place of an attachment at a URL.
     Link(String),
     /// The caption alone; the receipt reports the problem.
@@ -23,11 +25,16 @@ pub(super) enum Fallback {
 impl Fallback {
     /// The fallback for this refusal, or `None` if the reply cannot go on.
     pub(super) fn choose(failure: &Failure, piece: &Piece, media: Option<&MediaSource>, quotes: bool) -> Option<Self> {
-        use FailureKind::{Empty, Markup, Media, QuoteMissing, TooLong, Unsupported};
+        use FailureKind::{Empty, Markup, Media, NotAPicture, Permanent, QuoteMissing, TooLong, Unsupported};
         match (failure.kind(), media) {
             (QuoteMissing, _) if quotes => Some(Self::DropQuote),
             (Markup | TooLong, Some(_)) if !piece.markdown.is_empty() => Some(Self::SeparateCaption),
-            (Media | Unsupported | TooLong, Some(source)) => Self::without_attachment(failure, piece, source),
+            (NotAPicture, Some(_)) if !piece.as_file => Some(Self::AsFile),
+            // If the chat itself is closed to the bot, the next text finds that out.
+            (
+                Media | NotAPicture | Unsupported | TooLong | Empty | Markup | Permanent("forbidden" | "refused"),
+                Some(source),
+            ) => Self::without_attachment(failure, piece, source),
             (Markup, None) if !piece.payload.is_plain() => Some(Self::PlainText),
             (TooLong, None) => Some(Self::CutSmaller),
             (Empty, None) => Some(Self::Skip),

@@ -5,7 +5,11 @@ use super::delivery::Delivery;
 use super::report::Halt;
 use crate::CallKind;
 use crate::account::{Class, Permit};
-use tokio::time::Instant;
+use std::time::Duration;
+use tokio::time::{Instant, sleep_until};
+
+/// How long a frame waits behind a typing call that gets no permit.
+const WAIT_FOR_TYPING: Duration = Duration::from_millis(100);
 
 impl Delivery {
     /// Waits for the next task, and makes one call for a frame or for typing if its permit comes first.
@@ -16,12 +20,19 @@ impl Delivery {
             return Ok(());
         };
         let class = self.idle_class(kind);
-        let mut request = self.caller.registration.request(class, not_before.unwrap_or_else(Instant::now));
+        let mut request = self.caller.place.request(class, not_before.unwrap_or_else(Instant::now));
+        let switch_at = self.switch_at(kind);
         loop {
             let granted = tokio::select! {
                 biased;
                 () = mailbox.changed() => None,
                 permit = &mut request => Some(permit.map_err(|_| Halt::account_stopped())?),
+                () = async { sleep_until(switch_at.unwrap_or_else(Instant::now)).await }, if switch_at.is_some() => {
+                    if kind == CallKind::Typing {
+                        self.typing.put_off(Instant::now());
+                    }
+                    return Ok(());
+                }
             };
             mailbox.check_halt()?;
             let outdated = match kind {
@@ -36,6 +47,19 @@ impl Delivery {
                 Some(permit) => return Box::pin(self.show_frame(permit, kind)).await,
                 None => {}
             }
+        }
+    }
+
+    /// When to stop waiting for this call, so that typing never holds up a frame, and a preview that cannot start
+    /// still leaves typing.
+    fn switch_at(&self, kind: CallKind) -> Option<Instant> {
+        match kind {
+            CallKind::Typing => {
+                let (_, frame_at) = self.next_frame_call()?;
+                Some(frame_at.max(self.typing.due()).max(Some(Instant::now()))? + WAIT_FOR_TYPING)
+            }
+            CallKind::Send | CallKind::StreamStart => self.typing.due(),
+            _ => None,
         }
     }
 

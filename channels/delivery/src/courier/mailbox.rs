@@ -14,6 +14,7 @@ pub(super) enum Task {
     /// A block discarded before it was sent. It still gets its confirmation, in order.
     Discarded(Range<usize>),
     Note(String),
+    Notice(String),
     Media(Media),
     Break,
     Replace,
@@ -34,6 +35,7 @@ impl Mailbox {
         match envelope {
             Envelope::Block(block) => self.push(Task::Block(block)),
             Envelope::Text(text) | Envelope::Barrier(Parcel::Note(text)) => self.push(Task::Note(text)),
+            Envelope::Barrier(Parcel::Notice(text)) => self.push(Task::Notice(text)),
             Envelope::Barrier(Parcel::Media(media)) => self.push(Task::Media(media)),
             Envelope::Barrier(Parcel::Replace) => self.push(Task::Replace),
             Envelope::Barrier(Parcel::Break) => self.tasks.borrow_mut().push_back(Task::Break),

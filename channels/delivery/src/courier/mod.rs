@@ -20,15 +20,21 @@ pub use checkpoint::{Checkpoint, Journal, Problem, unix_millis};
 pub use parcel::{Frame, FrameShown, Parcel};
 pub use report::{Halt, Report};
 
-use crate::{Account, Address, DeliveryOptions};
+use crate::{Account, Address, DeliveryOptions, QueuePlace};
 use actix::{Actor, Context, Handler, Recipient};
 use delivery::Delivery;
+use futures_util::FutureExt;
 use mailbox::Mailbox;
+use std::panic::AssertUnwindSafe;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 use tokio::sync::oneshot;
 use tracing::Instrument;
 use tutur_chunker::{Confirmation, Envelope};
+
+/// How long the report waits for typing to be turned off. After that, it is done in the background.
+const WAIT_TO_STOP_TYPING: Duration = Duration::from_secs(1);
 
 /// The last stage of a pipeline: an actor that delivers one reply through an [`Account`].
 ///
@@ -37,6 +43,7 @@ use tutur_chunker::{Confirmation, Envelope};
 pub struct Courier {
     delivery: Option<Box<Delivery>>,
     mailbox: Rc<Mailbox>,
+    place: QueuePlace,
     report: Option<oneshot::Sender<Report>>,
     span: tracing::Span,
 }
@@ -44,9 +51,14 @@ pub struct Courier {
 impl Courier {
     /// A courier for one reply to `address`. Its logs carry the current `tracing` span.
     pub fn new(account: &Account, address: Address, options: DeliveryOptions) -> Self {
+        Self::at(account.place(address), options)
+    }
+
+    /// A courier for the reply that has this place.
+    pub fn at(place: QueuePlace, options: DeliveryOptions) -> Self {
         let mailbox = Rc::new(Mailbox::default());
-        let delivery = Delivery::new(account, address, options, mailbox.clone());
-        Self { delivery: Some(Box::new(delivery)), mailbox, report: None, span: tracing::Span::current() }
+        let delivery = Delivery::new(place.clone(), options, mailbox.clone());
+        Self { delivery: Some(Box::new(delivery)), mailbox, place, report: None, span: tracing::Span::current() }
     }
 
     /// Sends a [`Confirmation`] for each block to `recipient`, beside any given before.
@@ -89,9 +101,15 @@ impl Actor for Courier {
         // Not a future of the context: actix polls those once more when it drops them, even after a panic.
         let delivering = async move {
             let report = delivery.deliver().await;
-            drop(delivery);
+            let _counted = delivery.caller.place.account().count_cleanup();
+            // The delivery is dropped, and so leaves its chat, as soon as this is done.
+            let mut stopping = Box::pin(AssertUnwindSafe(async move { delivery.stop_typing().await }).catch_unwind());
+            let stopped = tokio::time::timeout(WAIT_TO_STOP_TYPING, &mut stopping).await.is_ok();
             if let Some(sender) = sender {
                 let _ = sender.send(report);
+            }
+            if !stopped {
+                let _ = stopping.await;
             }
         };
         actix::spawn(delivering.instrument(self.span.clone()));
@@ -107,6 +125,9 @@ impl Handler<Envelope<Parcel>> for Courier {
     type Result = ();
 
     fn handle(&mut self, envelope: Envelope<Parcel>, _: &mut Context<Self>) {
+        if matches!(envelope, Envelope::End) {
+            self.place.mark_complete();
+        }
         self.mailbox.post(envelope);
     }
 }

@@ -17,6 +17,8 @@ pub enum Parcel {
     Frame(Frame),
     /// The live page is to be replaced: blocks are sent afresh, and it is deleted once the next attachment is out.
     Replace,
+    /// A note about what came before, such as that it was cut short. It is left out if nothing came before.
+    Notice(String),
 }
 
 /// One state of a live preview. A newer frame replaces one that has not been shown yet.

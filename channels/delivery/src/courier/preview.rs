@@ -14,6 +14,8 @@ use tokio::time::Instant;
 
 /// A last edit that fails for this long gives way to a new message.
 const RETRY_LAST_EDIT_FOR: Duration = Duration::from_secs(30);
+/// Each may be a stray message, so after this many no page is opened again.
+const MOST_DOUBTFUL_PAGES: u32 = 2;
 
 /// What came of trying to show a frame.
 enum Shown {
@@ -84,7 +86,7 @@ impl Delivery {
                 Shown::Yes
             }
             Sent::Abandoned => {
-                if self.on_uncertain == OnUncertain::Skip {
+                if self.on_uncertain == OnUncertain::Skip || self.progress.uncertain >= MOST_DOUBTFUL_PAGES {
                     self.page.pause();
                 }
                 Shown::Failed(Failure::new(FailureKind::Uncertain, "a preview's first message was not answered"))

@@ -49,7 +49,7 @@ pub struct Report {
     pub messages: Vec<MessageId>,
     /// Whether the chat holds any of the reply.
     pub shown: bool,
-    /// How many pieces may be missing or repeated, because the answer to a send never came.
+    /// How many messages may be missing or repeated: one for each send whose answer never came.
     pub uncertain: u32,
     /// Why a piece was left out, if one was.
     pub loss: Option<Problem>,

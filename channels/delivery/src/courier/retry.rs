@@ -98,6 +98,12 @@ impl Attempts {
         Self { retry_for: self.retry_for.min(retry_for), ..self }
     }
 
+    /// Waits at least this long before the next attempt, as far as the time for retries allows.
+    pub(super) fn pause(&mut self, pause: Duration, now: Instant) {
+        let time_left = self.retry_for.saturating_sub(now - self.failing_since.unwrap_or(now));
+        self.not_before = self.not_before.max(now + pause.min(time_left));
+    }
+
     pub(super) fn expired(&self) -> Halt {
         let cause = self.last_failure.as_ref().map_or(String::new(), |failure| format!(": {failure}"));
         Halt::failed("expired", format!("the reply expired before it could be delivered{cause}"))

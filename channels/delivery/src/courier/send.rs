@@ -7,9 +7,14 @@ use super::fallback::Fallback;
 use super::report::Halt;
 use super::retry::Attempts;
 use crate::account::Permit;
-use crate::{Ack, CallKind, Failure, FailureKind, MediaSource, OnUncertain, Outcome};
+use crate::{Ack, Failure, FailureKind, MediaSource, OnUncertain, Outcome};
 use std::time::Duration;
 use tokio::time::Instant;
+
+/// The least pause before each repeat that may show twice. There are no more repeats than these.
+const PAUSES_BEFORE_REPEATS: [Duration; 3] = [Duration::ZERO, Duration::from_secs(5), Duration::from_secs(20)];
+/// How long a piece keeps its permit while it waits to be stored.
+const WAIT_FOR_DISK: Duration = Duration::from_secs(2);
 
 /// What became of the first piece.
 pub(super) enum Sent {
@@ -41,7 +46,11 @@ impl Delivery {
     pub(super) async fn send_parcel_text(&mut self, markdown: &str) -> Result<(), Halt> {
         let fitter = self.pieces.fitter(false);
         let taken = self.progress.parcel_text.take().unwrap_or(0);
-        for ((piece, _), end) in fitter.cut_from(markdown, taken) {
+        for step in fitter.steps(markdown, taken) {
+            let Some(((piece, _), end)) = step else {
+                tokio::task::yield_now().await;
+                continue;
+            };
             self.progress.parcel_text = (end < markdown.len()).then_some(end);
             // Fitted again, since a refusal may have lowered the limit meanwhile.
             self.queue_text(&piece, false);
@@ -66,7 +75,7 @@ impl Delivery {
                 _ if role.is_frame() => self.progress.queue.clear(),
                 Sent::Abandoned => {
                     all_confirmed = false;
-                    self.report_abandoned();
+                    self.report_abandoned()?;
                 }
                 Sent::Refused(failure) => self.fall_back(&failure, media.filter(|_| role == Role::Attachment))?,
             }
@@ -87,14 +96,14 @@ impl Delivery {
     ) -> Result<Sent, Halt> {
         let mut attempts = self.caller.attempts();
         while let Some(role) = self.progress.first_role() {
-            let kind = if role == Role::Stream { CallKind::StreamStart } else { CallKind::Send };
             let permit = match permit.take() {
                 Some(permit) => permit,
-                None => self.caller.permit(kind, &attempts).await?,
+                None => self.caller.permit(role.call(), &attempts).await?,
             };
             if self.repeat_may_show_twice() {
                 self.progress.count_doubt();
-                if role.is_frame() || self.on_uncertain == OnUncertain::Skip {
+                let is_exhausted = self.progress.queue[0].doubts > PAUSES_BEFORE_REPEATS.len();
+                if role.is_frame() || self.on_uncertain == OnUncertain::Skip || is_exhausted {
                     self.progress.queue.pop_front();
                     return Ok(Sent::Abandoned);
                 }
@@ -109,7 +118,19 @@ impl Delivery {
             if role.is_frame() && self.progress.queue[0].unanswered_since.is_none() {
                 return Ok(Sent::Refused(failure));
             }
-            if let Err(failure) = self.caller.retry.plan(&mut attempts, failure, Instant::now()) {
+            let doubts = self.progress.queue[0].doubts;
+            if doubts >= PAUSES_BEFORE_REPEATS.len() && self.repeat_may_show_twice() {
+                self.progress.count_doubt();
+                self.progress.queue.pop_front();
+                return Ok(Sent::Abandoned);
+            }
+            let mut planned = self.caller.retry.plan(&mut attempts, failure, Instant::now());
+            if planned.is_ok() && doubts > 0 && self.repeat_may_show_twice() {
+                // The few repeats must not be used up while the platform is down.
+                attempts.pause(PAUSES_BEFORE_REPEATS[doubts.min(PAUSES_BEFORE_REPEATS.len() - 1)], Instant::now());
+                planned = self.caller.wait_until_reachable(&mut attempts).await?;
+            }
+            if let Err(failure) = planned {
                 self.progress.count_doubt();
                 return Ok(Sent::Refused(failure));
             }
@@ -132,20 +153,15 @@ impl Delivery {
     ) -> Result<Outcome, Halt> {
         let earlier = self.progress.queue[0].unanswered_since;
         self.progress.queue[0].unanswered_since = earlier.or(Some(unix_millis()));
-        if let Some(journal) = self.journal.clone() {
-            self.record();
-            let synced = self.caller.wait(attempts, journal.sync()).await;
-            if let Err(halt) = synced.and_then(|synced| synced.map_err(Halt::Failed)) {
-                self.progress.queue[0].unanswered_since = earlier;
-                return Err(halt);
-            }
-        }
-        let Piece { role, markdown, payload, key, .. } = self.progress.queue[0].clone();
+        let permit = self.store_first(permit, attempts).await;
+        let permit = permit.inspect_err(|_| self.progress.queue[0].unanswered_since = earlier)?;
+        let Piece { role, markdown, payload, key, as_file, .. } = self.progress.queue[0].clone();
         let call = match role {
             Role::Stream => Call::StreamStart(&markdown),
             _ => Call::Send {
                 content: Content { payload: &payload, key: &key, is_frame: role.is_frame() },
                 media: media.filter(|_| role == Role::Attachment),
+                as_file,
                 is_first: self.progress.confirmed == 0,
             },
         };
@@ -155,6 +171,24 @@ impl Delivery {
             self.record();
         }
         Ok(outcome)
+    }
+
+    /// Waits until the first piece is on record. If the disk makes it wait, the permit is given up for a new one.
+    async fn store_first(&mut self, permit: Permit, attempts: &Attempts) -> Result<Permit, Halt> {
+        let Some(journal) = self.journal.clone() else { return Ok(permit) };
+        self.record();
+        let (role, mut stored) = (self.progress.queue[0].role, journal.sync());
+        if let Ok(stored) = self.caller.wait(attempts, tokio::time::timeout(WAIT_FOR_DISK, &mut stored)).await? {
+            return stored.map(|()| permit).map_err(Halt::Failed);
+        }
+        drop(permit);
+        // The disk may have room for the replies behind an attachment. Text keeps its turn.
+        if role == Role::Attachment {
+            self.caller.place.step_aside();
+        }
+        self.caller.wait(attempts, stored).await?.map_err(Halt::Failed)?;
+        self.caller.place.step_back_in();
+        self.caller.permit(role.call(), attempts).await
     }
 
     fn confirm_first(&mut self, ack: &Ack) {
@@ -171,18 +205,29 @@ impl Delivery {
             (Role::Stream, Some(id)) => self.page.handle_stream_started(id, piece.markdown),
             (Role::Page(_) | Role::Stream, None) => {}
         }
+        self.last_piece_unanswered = false;
         self.observers.message_shown();
         self.typing.handle_new_message(Instant::now());
         self.record();
     }
 
-    fn report_abandoned(&mut self) {
-        let message = "a message may be missing: the platform never answered, and onUncertain is \"skip\"";
+    /// Goes on without a piece, unless the platform seems to answer no send at all.
+    fn report_abandoned(&mut self) -> Result<(), Halt> {
+        let skips = self.on_uncertain == OnUncertain::Skip;
+        let message = if skips {
+            "a message may be missing: the platform never answered, and onUncertain is \"skip\""
+        } else {
+            "a message may be missing or repeated: the platform answered no attempt to send it"
+        };
         self.report_loss(Problem::new("uncertain", message));
         // A page that the piece was to replace may now be the only copy of that text.
         for page in self.progress.retired.extract_if(.., |page| !page.spare).collect::<Vec<_>>() {
             self.progress.confirm(Some(page.id));
         }
+        if !skips && std::mem::replace(&mut self.last_piece_unanswered, true) {
+            return Err(Halt::failed("unreachable", "the platform answered no attempt to send two messages in a row"));
+        }
+        Ok(())
     }
 
     fn report_loss(&mut self, problem: Problem) {
@@ -199,6 +244,10 @@ impl Delivery {
             Fallback::SeparateCaption => {
                 self.replace_first(&refused.markdown, false);
                 self.progress.queue.push_front(self.pieces.bare_attachment());
+            }
+            Fallback::AsFile => {
+                let piece = self.pieces.piece(Role::Attachment, refused.markdown, refused.payload);
+                self.progress.queue[0] = Piece { as_file: true, ..piece };
             }
             Fallback::Link(markdown) => self.replace_first(&markdown, false),
             Fallback::LeaveOutFile(problem) => {

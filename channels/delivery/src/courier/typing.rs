@@ -1,12 +1,13 @@
 //! When the typing indicator is renewed, and whether it has to be stopped. It has no clock and does no I/O.
 
-use crate::{Outcome, Profile};
+use crate::{FailureKind, Outcome, Profile};
 use std::time::Duration;
 use tokio::time::Instant;
 
 /// A message clears typing. It comes back after this long, so that it does not follow a reply's last message.
 const PAUSE_AFTER_MESSAGE: Duration = Duration::from_millis(100);
 const SHORTEST_RENEWAL: Duration = Duration::from_secs(1);
+const PUT_OFF_FOR: Duration = Duration::from_secs(4);
 
 pub(super) struct Typing {
     /// How long one call shows.
@@ -28,8 +29,12 @@ impl Typing {
     }
 
     pub(super) fn handle_outcome(&mut self, outcome: &Outcome, called_at: Instant, now: Instant) {
-        self.shows_until = Some(now + self.lasts);
+        if outcome.as_ref().err().is_none_or(|failure| *failure.kind() == FailureKind::Uncertain) {
+            self.shows_until = Some(now + self.lasts);
+        }
         self.due = match outcome {
+            // The account enforces the wait.
+            Err(failure) if failure.kind().is_rate_limit() => Some(now + SHORTEST_RENEWAL),
             Err(failure) if !failure.kind().is_retryable() => None,
             // A little before it would run out.
             _ => Some(called_at + (self.lasts * 4 / 5).max(SHORTEST_RENEWAL)),
@@ -40,7 +45,13 @@ impl Typing {
         self.due = self.due.map(|_| now + PAUSE_AFTER_MESSAGE);
     }
 
-    pub(super) fn must_be_stopped(&self, now: Instant) -> bool {
-        self.needs_stop && self.shows_until.is_some_and(|until| now < until)
+    /// No permit came in time, and a frame is waiting.
+    pub(super) fn put_off(&mut self, now: Instant) {
+        self.due = self.due.map(|_| now + PUT_OFF_FOR);
+    }
+
+    /// Until when typing shows unless it is stopped.
+    pub(super) fn needs_stop_until(&self, now: Instant) -> Option<Instant> {
+        self.shows_until.filter(|until| self.needs_stop && now < *until)
     }
 }

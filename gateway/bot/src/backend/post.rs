@@ -77,10 +77,10 @@ impl Failure {
     }
 }
 
-/// The HTTP clients: one for this machine, which no proxy should stand before, and one for all others. Each is made
+/// The HTTP clients: for this machine, for HTTP and for HTTPS, since each has its own proxy or none. Each is made
 /// when first needed, because loading certificates would slow the start.
 #[derive(Default)]
-pub(crate) struct HttpClients([OnceLock<Client>; 2]);
+pub(crate) struct HttpClients([OnceLock<Client>; 3]);
 
 impl HttpClients {
     async fn post(&self, url: &str, headers: HeaderMap, body: &Value) -> Result<Response, Failure> {
@@ -105,7 +105,7 @@ impl HttpClients {
 
     fn client(&self, url: &Url) -> Result<&Client, Failure> {
         let is_local = url.host_str().is_some_and(tutur_channels::is_loopback);
-        let slot = &self.0[usize::from(is_local)];
+        let slot = &self.0[if is_local { 0 } else { 1 + usize::from(url.scheme() == "https") }];
         if let Some(client) = slot.get() {
             return Ok(client);
         }
@@ -115,7 +115,7 @@ impl HttpClients {
             .pool_max_idle_per_host(0)
             .connect_timeout(CONNECT_TIMEOUT)
             .redirect(reqwest::redirect::Policy::none());
-        let built = if is_local { builder.no_proxy() } else { builder }.build();
+        let built = tutur_transport::with_proxy(builder, url).map_err(Failure::new)?.build();
         let client = built.map_err(|error| Failure::caused_by("cannot make an HTTP client", error))?;
         Ok(slot.get_or_init(|| client))
     }

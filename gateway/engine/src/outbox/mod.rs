@@ -99,10 +99,11 @@ impl Outbox {
         Ok(ReplyLog::begin(id, self.queue.clone(), Head::new(to_json(target), to_json(settings))))
     }
 
-    pub(crate) async fn receipt(&self, id: &str) -> Result<Option<Receipt>, Error> {
+    /// A reply's receipt, and its target if that can be read.
+    pub(crate) async fn receipt(&self, id: &str) -> Result<Option<(Receipt, Option<Target>)>, Error> {
         let id = id.to_owned();
         let summary = self.queue.query(|store| async move { store.summary(&id).await }).await?;
-        Ok(summary.as_ref().map(records::receipt))
+        Ok(summary.map(|summary| (records::receipt(&summary), serde_json::from_str(&summary.target).ok())))
     }
 
     /// The replies to take over, and the ids of those to cancel.
@@ -118,8 +119,8 @@ impl Outbox {
 
     fn read_all(&self, replies: Vec<StoredReply>) -> Vec<Unfinished> {
         let mut replies: Vec<_> = replies.into_iter().filter_map(|reply| self.read(reply)).collect();
-        // A reply that had begun gets its chat back first.
-        replies.sort_by_key(|reply| !reply.content.checkpoint.has_begun());
+        // A reply that had begun gets its chat back first. The others were last active when their input ended.
+        replies.sort_by_key(|reply| (!reply.content.checkpoint.has_begun(), reply.active_at));
         replies
     }
 

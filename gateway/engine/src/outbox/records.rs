@@ -5,6 +5,7 @@
 //! | `text` | answer text | | |
 //! | `text_end`, `message_end`, `discard` | | | |
 //! | `note` | Markdown for a message of its own | | |
+//! | `notice` | the same, sent only if something was before it | | |
 //! | `url` | an attachment's URL | its caption | |
 //! | `file` | an attachment's name | its caption | its content |
 //! | `complete` | why there was nothing to show, if so | | |
@@ -40,6 +41,7 @@ pub(super) fn of_step(step: &Step) -> Option<Record> {
         Step::MessageEnd => record("message_end", ""),
         Step::Discard => record("discard", ""),
         Step::Note(markdown) => record("note", markdown),
+        Step::Notice(markdown) => record("notice", markdown),
         Step::Media(media) => {
             let detail = media.caption().map(str::to_owned);
             match media.source() {
@@ -108,6 +110,7 @@ fn step(Record { kind, text, detail, data }: Record) -> Option<Step> {
         "message_end" => Step::MessageEnd,
         "discard" => Step::Discard,
         "note" => Step::Note(text),
+        "notice" => Step::Notice(text),
         "url" => captioned(Media::url(text), detail),
         "file" => captioned(Media::file(text, data?), detail),
         "complete" => Step::End(InputSummary { interruption: None, silence: Some(text).filter(|it| !it.is_empty()) }),

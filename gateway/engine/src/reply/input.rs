@@ -9,7 +9,7 @@ use parking_lot::{Mutex, MutexGuard};
 use std::sync::Arc;
 use std::task::Waker;
 use tokio::time::Instant;
-use tutur_channels::{Halt, Problem};
+use tutur_channels::{Halt, Problem, QueuePlace};
 use tutur_config::{Limits, Settings};
 use tutur_streams::Event;
 
@@ -34,6 +34,7 @@ struct InputState {
     whole: bool,
     waker: Option<Waker>,
     log: Option<Arc<ReplyLog>>,
+    place: Option<QueuePlace>,
     text_bytes: usize,
     /// A run of deltas counts as one.
     events: usize,
@@ -170,6 +171,15 @@ impl InputQueue {
         self.state.lock().log = Some(log);
     }
 
+    /// The reply's place in its chat is fixed as its input ends, however long its text then takes to cut.
+    pub(crate) fn keep_order_by(&self, place: QueuePlace) {
+        let mut state = self.state.lock();
+        if state.planner.is_none() {
+            place.mark_complete();
+        }
+        state.place = Some(place);
+    }
+
     pub(crate) fn log(&self) -> Option<Arc<ReplyLog>> {
         self.state.lock().log.clone()
     }
@@ -273,6 +283,7 @@ impl InputQueue {
             state.whole = interruption.is_none();
             self.plan(&mut state, |planner, out| planner.end(interruption, out));
             state.planner = None;
+            state.place.iter().for_each(QueuePlace::mark_complete);
             wake(state);
         }
     }

@@ -89,7 +89,7 @@ impl Planner {
         self.end_message(false, out);
         // With nothing before it, the notice would be all that the chat ever saw.
         if interruption.is_some() && self.composer.had_output && !self.notice.is_empty() {
-            out.step(Step::Note(std::mem::take(&mut self.notice)));
+            out.step(Step::Notice(std::mem::take(&mut self.notice)));
         }
         let silence = match (self.composer.had_output, self.composer.had_reasoning, self.had_input) {
             (true, ..) => None,

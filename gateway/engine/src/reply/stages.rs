@@ -12,9 +12,9 @@ use std::sync::Arc;
 use std::time::Duration;
 use tracing::Instrument;
 use tutur_channels::{
-    Account, Address, Checkpoint, Courier, DeliveryOptions, Fitter, Halt, Parcel, Problem, Profile, Report,
+    Account, Checkpoint, Courier, DeliveryOptions, Fitter, Halt, Parcel, Problem, Profile, QueuePlace, Report,
 };
-use tutur_chunker::{Block, ChunkMode, Chunker, ChunkerActor, Envelope};
+use tutur_chunker::{Block, ChunkMode, Chunker, ChunkerActor, Confirmation, Envelope};
 use tutur_coalescer::{CoalesceConfig, CoalescerActor};
 use tutur_config::{BlockBreak, DeliveryPath, Reasoning, Settings, StreamMode};
 use tutur_delay::{DelayActor, DelayConfig};
@@ -24,7 +24,7 @@ use tutur_telegram_preview::{Activity, Preview, PreviewActor, PreviewMode};
 pub(crate) struct Launch {
     pub(crate) shared: Arc<SharedReply>,
     pub(crate) account: Account,
-    pub(crate) address: Address,
+    pub(crate) place: QueuePlace,
     pub(crate) settings: Settings,
     /// Where an earlier process left off.
     pub(crate) resume: Option<Checkpoint>,
@@ -49,12 +49,22 @@ impl Route {
         match self {
             Self::Blocks(chunker) => chunker.do_send(envelope),
             Self::Preview(preview) => preview.do_send(envelope),
-            Self::Held(held, next) => {
-                let now = now();
-                held.handle(envelope, now);
-                std::iter::from_fn(|| held.poll_output(now)).for_each(|envelope| next.do_send(envelope));
-            }
+            Self::Held(held, _) => held.handle(envelope, now()),
         }
+    }
+
+    pub(super) fn confirmation(&mut self, confirmation: &Confirmation) {
+        if let Self::Held(held, _) = self {
+            held.handle_confirmation(confirmation);
+        }
+    }
+
+    /// Passes on the held text that delivery has room for. Tells whether there is more to do at once.
+    pub(super) fn pack(&mut self) -> bool {
+        let Self::Held(held, next) = self else { return false };
+        let now = now();
+        std::iter::from_fn(|| held.poll_output(now)).for_each(|envelope| next.do_send(envelope));
+        held.is_busy()
     }
 
     pub(super) fn activity(&self, activity: Activity) {
@@ -70,7 +80,7 @@ fn now() -> std::time::Instant {
 
 /// Starts the reply on the current arbiter. The future gives its receipt and the report behind it.
 pub(crate) fn start(launch: Launch) -> impl Future<Output = (Receipt, Report)> {
-    let Launch { shared, account, address, settings, resume, idle, expiry, seed, tap } = launch;
+    let Launch { shared, account, place, settings, resume, idle, expiry, seed, tap } = launch;
     let (text_taken, parcels_taken) = resume.as_ref().map_or((0, 0), |it| (it.text_taken(), it.parcels_taken()));
     let log = shared.input.log();
     let mut options = delivery_options(&settings, account.profile());
@@ -83,7 +93,7 @@ pub(crate) fn start(launch: Launch) -> impl Future<Output = (Receipt, Report)> {
     let mut wiring = Wiring {
         settings: &settings,
         fitter: options.fitter.clone(),
-        delivery: Some(Courier::new(&account, address, options).confirm_to(reply.address().recipient())),
+        delivery: Some(Courier::at(place, options).confirm_to(reply.address().recipient())),
         courier: courier.address(),
         text_taken,
         tap: tap.clone(),
@@ -197,15 +207,15 @@ impl Wiring<'_> {
         };
         let preview = Preview::new(mode, self.fitter.clone()).with_chunk_mode(self.settings.chunk_mode);
         let next = self.tapped(Sighting::Cut, self.courier.clone().recipient());
-        let preview = self.guard(Context::new(), PreviewActor::new(preview, next));
-        self.change_courier(|courier| courier.show_to(preview.clone().recipient()));
+        let preview = self.guard(Context::new(), PreviewActor::new(preview.stepwise(), next));
+        self.change_courier(|courier| courier.show_to(preview.clone().recipient()).confirm_to(preview.clone().recipient()));
         Route::Preview(preview)
     }
 
     fn held(&self, fitter: Fitter, next: Next) -> Route {
         let mut held = Preview::new(PreviewMode::Off, fitter).with_chunk_mode(self.settings.chunk_mode);
         held.resume_at(self.text_taken);
-        Route::Held(Box::new(held), self.tapped(Sighting::Cut, next))
+        Route::Held(Box::new(held.stepwise()), self.tapped(Sighting::Cut, next))
     }
 
     fn tapped(&self, sighting: fn(Block) -> Sighting, next: Next) -> Next {

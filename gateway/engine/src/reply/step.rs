@@ -17,6 +17,8 @@ pub(crate) enum Step {
     Discard,
     /// Markdown for a message of its own.
     Note(String),
+    /// A note that the reply was cut short.
+    Notice(String),
     Media(Media),
     /// Shows only in a live preview.
     Activity(Activity),
@@ -32,7 +34,7 @@ impl Step {
     /// The bytes of text that it holds, not counting an attachment's content.
     pub(super) fn text_bytes(&self) -> usize {
         match self {
-            Self::Text(text) | Self::Note(text) => text.len(),
+            Self::Text(text) | Self::Note(text) | Self::Notice(text) => text.len(),
             Self::Media(media) => media_text_bytes(media),
             _ => 0,
         }
