@@ -1,7 +1,9 @@
 //! The preview as a stage of a pipeline.
 
 use crate::{Activity, Preview};
-use actix::{Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, Message, Recipient, SpawnHandle, WrapFuture};
+use actix::{
+    Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, Message, Recipient, SpawnHandle, WrapFuture,
+};
 use std::time::Instant;
 use tutur_chunker::{Confirmation, Envelope};
 use tutur_delivery::{FrameShown, Parcel};

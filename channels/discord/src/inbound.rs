@@ -114,7 +114,8 @@ impl Discord {
         if message.mention_roles.iter().any(|role| !known.contains_key(role)) {
             let request = self.request(Method::GET, &format!("guilds/{}/roles", segment(message.guild_id.as_ref()?)));
             let roles = self.call(request.brief()).await.and_then(|answer| self.api.read::<Items<wire::Role>>(&answer));
-            let roles = roles.inspect_err(|failure| tracing::warn!("cannot read the server's roles: {failure}")).ok()?;
+            let roles =
+                roles.inspect_err(|failure| tracing::warn!("cannot read the server's roles: {failure}")).ok()?;
             if known.len() > MOST_ROLES_KEPT {
                 known.clear();
             }
@@ -191,7 +192,8 @@ fn message(message: &wire::Message, bot: &str, own_role: Option<&str>) -> Option
         return None;
     }
     let mentions = [format!("<@{bot}>"), format!("<@!{bot}>")].into_iter();
-    let mentioned = mentions.chain(own_role.map(|role| format!("<@&{role}>"))).find_map(|it| without_mention(text, &it));
+    let mentioned =
+        mentions.chain(own_role.map(|role| format!("<@&{role}>"))).find_map(|it| without_mention(text, &it));
     let address = Address::new(&message.channel_id).with_reply_to(id);
     let incoming = Incoming::new(id, address, &author.id, mentioned.as_ref().unwrap_or(text))
         .with_username(author.username.as_deref())

@@ -35,7 +35,8 @@ impl Matrix {
         let user = self.user().await?;
         let profile = self.call(self.request(Method::GET, &format!("profile/{}/displayname", segment(user)))).await;
         let display_name = profile.ok().and_then(|profile: wire::UserProfile| profile.displayname);
-        let mut syncing = Syncing { matrix: self, inbox, user, display_name, groups: HashMap::new(), invitations: HashMap::new() };
+        let mut syncing =
+            Syncing { matrix: self, inbox, user, display_name, groups: HashMap::new(), invitations: HashMap::new() };
         let mut since = inbox.cursor().await;
         if since.is_some() {
             // Only a sync from the start lists the invitations that came before the saved place.
@@ -43,7 +44,8 @@ impl Matrix {
         }
         loop {
             syncing.accept_invitations().await?;
-            let (asked, wait) = (Instant::now(), if syncing.invitations.is_empty() { LONG_POLL } else { INVITATION_POLL });
+            let (asked, wait) =
+                (Instant::now(), if syncing.invitations.is_empty() { LONG_POLL } else { INVITATION_POLL });
             let answer = self.api.call(self.sync_request(since.as_deref(), wait)).await?;
             if answer.status() == 400 && since.take().is_some() {
                 tracing::warn!("the homeserver does not know the saved place in its sync; going on from now");
@@ -83,7 +85,10 @@ impl Syncing<'_> {
             let Some(sender) = invite.and_then(|event| event.sender.as_ref()) else { continue };
             let is_allowed = self.inbox.allows(sender);
             if !is_allowed && !self.invitations.contains_key(room) {
-                tracing::info!(room, "not joining a Matrix room: add {sender:?} to allowFrom to accept their invitations");
+                tracing::info!(
+                    room,
+                    "not joining a Matrix room: add {sender:?} to allowFrom to accept their invitations"
+                );
             }
             if is_allowed || self.invitations.len() < MOST_INVITATIONS {
                 self.invitations.insert(room.clone(), sender.clone());
@@ -152,7 +157,10 @@ impl Syncing<'_> {
         let last = |membership| events.iter().rposition(|event| self.is_own(event, membership));
         let start = last("invite").or(last("join"));
         if !is_whole && start.is_none() {
-            tracing::warn!(room, "a Matrix room has over {TIMELINE_LIMIT} missed events; the older messages are skipped");
+            tracing::warn!(
+                room,
+                "a Matrix room has over {TIMELINE_LIMIT} missed events; the older messages are skipped"
+            );
         }
         if has_gap || events.iter().any(|event| event.kind == "m.room.member") {
             self.groups.remove(room);

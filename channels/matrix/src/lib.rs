@@ -17,7 +17,8 @@ use std::time::Duration;
 use tokio::sync::Mutex;
 use tokio::sync::OnceCell;
 use tutur_channel_core::{
-    Budget, CallKind, Channel, CredentialKey, Credentials, Failure, Platform, Profile, Scope, Transport, http::HeaderValue,
+    Budget, CallKind, Channel, CredentialKey, Credentials, Failure, Platform, Profile, Scope, Transport,
+    http::HeaderValue,
 };
 use tutur_transport::{Api, authorization};
 

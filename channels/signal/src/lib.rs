@@ -13,7 +13,9 @@ pub use simulator::SIMULATOR;
 
 use std::sync::Arc;
 use std::time::Duration;
-use tutur_channel_core::{Budget, CallKind, Channel, CredentialKey, Credentials, Failure, Platform, Profile, Scope, TableStyle, Transport};
+use tutur_channel_core::{
+    Budget, CallKind, Channel, CredentialKey, Credentials, Failure, Platform, Profile, Scope, TableStyle, Transport,
+};
 use tutur_transport::Api;
 
 /// In UTF-8 bytes. The daemon would turn a longer text into an attachment.

@@ -154,6 +154,9 @@ async fn discord_obeys_close_codes_and_keeps_sessions_in_reserve() {
 
     let rig = Rig::in_process("discord").await;
     let listener = Listener::start(&rig).await;
+    // The first is taken for a lack of the intent. Refused without it too, the bot cannot listen.
+    rig.simulator.disconnect(Disconnect::Code(4014));
+    rig.simulator.listening().await;
     rig.simulator.disconnect(Disconnect::Code(4014));
     assert!(listener.task.await.unwrap().to_string().contains("Message Content Intent"));
 }

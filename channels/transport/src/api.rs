@@ -113,7 +113,9 @@ impl Api {
             Lost::Unanswered(cause) => self.failure(FailureKind::Uncertain, "no answer came", &cause),
             Lost::Untrusted(cause) => {
                 let advice = match std::env::var_os("SSL_CERT_FILE").map(PathBuf::from) {
-                    Some(file) if !file.is_file() => format!("SSL_CERT_FILE names {}, which is missing", file.display()),
+                    Some(file) if !file.is_file() => {
+                        format!("SSL_CERT_FILE names {}, which is missing", file.display())
+                    }
                     Some(_) => format!("check {} and the CA in SSL_CERT_FILE", self.root_key),
                     None => format!("check {}, and for a private CA name its file in SSL_CERT_FILE", self.root_key),
                 };

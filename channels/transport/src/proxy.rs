@@ -15,17 +15,19 @@ pub fn with_proxy(builder: ClientBuilder, url: &Url) -> Result<ClientBuilder, St
         return Ok(builder.no_proxy());
     }
     let own = if url.scheme() == "https" { ["HTTPS_PROXY", "https_proxy"] } else { ["HTTP_PROXY", "http_proxy"] };
-    let first_set = |names: [&'static str; 2]| names.into_iter().find_map(|name| Some((name, std::env::var(name).ok()?)));
+    let first_set =
+        |names: [&'static str; 2]| names.into_iter().find_map(|name| Some((name, std::env::var(name).ok()?)));
     let mut named = [own, ["ALL_PROXY", "all_proxy"]].into_iter().filter_map(first_set);
     let Some((name, value)) = named.find(|(_, value)| !value.is_empty()) else { return Ok(builder) };
     let unusable = || format!("{name} is not a proxy's address, such as http://host:3128 or socks5h://host:1080");
-    // Desktops write `socks://` for SOCKS 5.
-    if let Some(address) = value.strip_prefix("socks://") {
-        let proxy = Proxy::all(format!("socks5h://{address}")).map_err(|_| unusable())?;
-        return Ok(builder.proxy(proxy.no_proxy(NoProxy::from_env())));
-    }
-    match value.parse::<http::Uri>() {
-        Ok(uri) if uri.host().is_some() && uri.scheme_str().is_none_or(|it| SCHEMES.contains(&it)) => Ok(builder),
-        _ => Err(unusable()),
+    let uri = value.parse::<http::Uri>().ok().filter(|uri| uri.host().is_some()).ok_or_else(unusable)?;
+    match uri.scheme_str() {
+        // Desktops write this for SOCKS 5.
+        Some("socks") => {
+            let proxy = Proxy::all(value.replacen("socks", "socks5h", 1)).map_err(|_| unusable())?;
+            Ok(builder.proxy(proxy.no_proxy(NoProxy::from_env())))
+        }
+        Some(scheme) if !SCHEMES.contains(&scheme) => Err(unusable()),
+        _ => Ok(builder),
     }
 }

@@ -16,8 +16,8 @@ use secrecy::SecretString;
 use std::sync::Arc;
 use std::time::Duration;
 use tutur_channel_core::{
-    Budget, CallKind, Channel, CredentialKey, Credentials, Failure, Platform, Profile, RecentMessages, Scope, TableStyle,
-    Transport, http::HeaderValue,
+    Budget, CallKind, Channel, CredentialKey, Credentials, Failure, Platform, Profile, RecentMessages, Scope,
+    TableStyle, Transport, http::HeaderValue,
 };
 use tutur_transport::{Api, authorization};
 

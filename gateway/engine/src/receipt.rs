@@ -60,7 +60,15 @@ pub(crate) struct InputSummary {
 
 impl Receipt {
     pub(crate) fn pending(id: &str) -> Self {
-        Self { id: id.into(), status: Status::Pending, reason: None, messages: Vec::new(), uncertain: 0, error: None, undelivered: Vec::new() }
+        Self {
+            id: id.into(),
+            status: Status::Pending,
+            reason: None,
+            messages: Vec::new(),
+            uncertain: 0,
+            error: None,
+            undelivered: Vec::new(),
+        }
     }
 
     pub(crate) fn new(id: &str, report: Report, input: InputSummary) -> Self {

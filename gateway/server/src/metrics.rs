@@ -50,8 +50,7 @@ impl Metrics {
         let queue_depth = Family::<Labels, Gauge>::default();
         let setup = engine.setup();
         let running = setup.accounts().filter_map(|(config, account)| Some((config, account.ok()?)));
-        let read =
-            running.map(async |(config, account)| (config, account.stats().await));
+        let read = running.map(async |(config, account)| (config, account.stats().await));
         for (config, stats) in join_all(read).await {
             let labels = labels(&config.channel, &config.name);
             undelivered.get_or_create(&labels).inc_by(engine.undelivered(&config.channel, &config.name));
@@ -67,7 +66,11 @@ impl Metrics {
         registry.register_with_unit("first_text", help, Unit::Seconds, self.first_text.clone());
         registry.register("calls", "Calls made to the platform", calls);
         registry.register("rate_limited", "Calls that the platform answered with a rate limit (429)", rate_limited);
-        registry.register("undelivered", "Messages that the platform confirmed and later failed to deliver", undelivered);
+        registry.register(
+            "undelivered",
+            "Messages that the platform confirmed and later failed to deliver",
+            undelivered,
+        );
         registry.register("queue_depth", "Replies waiting for their chat or for a rate budget", queue_depth);
         registry.register("open_replies", "Replies that have not ended", ConstGauge::new(engine.open_replies() as i64));
         let buffered = ConstGauge::new(engine.memory().used() as i64);

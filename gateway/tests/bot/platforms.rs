@@ -105,7 +105,9 @@ async fn a_full_queue_is_told_once_and_stop_clears_it() {
 async fn a_command_in_a_group_that_names_no_bot_is_answered_only_if_it_is_ours() {
     let scene = Scene::start("discord").await;
     let group = scene.platform.group();
-    for said in [Said::new(group, "/shrug oh well"), Said::new(group, "/help"), Said::new(group, "/own").mentioning_bot()] {
+    for said in
+        [Said::new(group, "/shrug oh well"), Said::new(group, "/help"), Said::new(group, "/own").mentioning_bot()]
+    {
         scene.tell(said).await;
     }
     scene.model.asked(&["/own"]).await.finish("Done.").await;
@@ -122,7 +124,8 @@ async fn each_mention_in_a_slack_channel_starts_a_thread_unless_quoting_is_off()
             let question = scene.platform.say(Said::new(group, asked[asked.len() - 1]).mentioning_bot());
             expected.push(Some(question).filter(|_| mode != "off"));
             scene.model.asked(asked).await.finish(answer).await;
-            eventually("the answer", async || (scene.platform.messages(group).len() == expected.len()).then_some(())).await;
+            eventually("the answer", async || (scene.platform.messages(group).len() == expected.len()).then_some(()))
+                .await;
         }
         let threads: Vec<_> = scene.platform.messages(group).into_iter().map(|message| message.thread).collect();
         assert_eq!(threads, expected);

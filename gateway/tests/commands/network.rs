@@ -7,7 +7,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, copy_bidirectional};
 use tokio::net::{TcpListener, TcpStream};
-use tokio_rustls::{TlsAcceptor, rustls::ServerConfig};
+use tokio_rustls::TlsAcceptor;
+use tokio_rustls::rustls::{ServerConfig, crypto::ring};
 use tutur::channels::simulator::Simulator;
 
 /// This machine too, but under an address that is not exempt from proxies.
@@ -76,7 +77,8 @@ impl Site {
         let (ca, key) = (CertifiedIssuer::self_signed(ca, KeyPair::generate().unwrap()).unwrap(), KeyPair::generate());
         let key = key.unwrap();
         let certificate = CertificateParams::new([host.to_owned()]).unwrap().signed_by(&key, &ca).unwrap();
-        let config = ServerConfig::builder().with_no_client_auth();
+        let config = ServerConfig::builder_with_provider(ring::default_provider().into());
+        let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
         let config = config.with_single_cert(vec![certificate.into()], key.serialize_der().try_into().unwrap());
         let acceptor = TlsAcceptor::from(Arc::new(config.unwrap()));
 
@@ -113,7 +115,8 @@ async fn a_private_ca_is_trusted_only_when_it_is_named() {
 
 #[tokio::test]
 async fn calls_go_through_the_proxy_that_the_environment_names() {
-    let proxies = [("HTTPS_PROXY", "http"), ("https_proxy", "socks5"), ("ALL_PROXY", "socks5h"), ("all_proxy", "socks")];
+    let proxies =
+        [("HTTPS_PROXY", "http"), ("https_proxy", "socks5"), ("ALL_PROXY", "socks5h"), ("all_proxy", "socks")];
     for (variable, scheme) in proxies {
         let site = Site::start(PROXIED_HOST).await;
         let proxy = match scheme {

@@ -123,8 +123,11 @@ fn a_reply_that_waits_to_try_again_keeps_its_chat() {
 
 #[test]
 fn a_preview_that_waits_out_a_429_keeps_its_chat() {
-    // Timed so that typing is due before the frame that waits.
-    for (limited, pause) in [(Edit, 5500), (Typing, 10_000)] {
+    // Timed so that typing is due before the frame that waits. A 429 for typing makes no frame wait, so that reply
+    // has then been silent for too long.
+    let cases =
+        [(Edit, 5500, ["One two", "three four", "Other"]), (Typing, 10_000, ["One two", "Other", "three four"])];
+    for (limited, pause, expected) in cases {
         paused(async {
             let rig = Rig::new("telegram", "textChunkLimit: 12");
             let first = async {
@@ -141,7 +144,7 @@ fn a_preview_that_waits_out_a_429_keeps_its_chat() {
                 rig.send(["Other"]).await
             };
             tokio::join!(first, second);
-            assert_eq!(rig.texts(), ["One two", "three four", "Other"], "{limited:?}");
+            assert_eq!(rig.texts(), expected, "{limited:?}");
         });
     }
 }

@@ -12,7 +12,7 @@ async fn open(tutur: &Tutur, id: &str) -> Reply {
     open_at(tutur, id, Target::new("telegram", "1")).await
 }
 
-fn refuse_all_writes(world: &World, refuse: bool) {
+pub(crate) fn refuse_all_writes(world: &World, refuse: bool) {
     // The pragma has no result, which is an error to `query`.
     let _ = world.disk.query(&format!("PRAGMA query_only = {refuse}"));
     assert_eq!(world.disk.query("PRAGMA query_only").unwrap(), i64::from(refuse));
@@ -103,7 +103,7 @@ async fn leave_unsent(world: &World, ids: &[&str], event: impl Fn(&str) -> Event
 
 #[test]
 fn a_damaged_reply_fails_and_leaves_the_others_alone() {
-    let damages = ["replies SET checkpoint = '{oops'", "replies SET settings = x'ff'", "replies SET target = '7'"];
+    let damages = ["replies SET checkpoint = '{oops'", "replies SET settings = '[]'", "replies SET target = '7'"];
     let damages = damages.map(|damage| format!("UPDATE {damage} WHERE id = 'bad' RETURNING 1"));
     for damage in
         damages.iter().map(String::as_str).chain(["UPDATE events SET kind = '?' WHERE reply = 'bad' RETURNING 1"])

@@ -72,7 +72,8 @@ impl Account {
         let profile = channel.profile();
         let schedule = Schedule::new(profile.budgets.clone(), Instant::now().into_std());
         let [replies, calls, rate_limited] = Default::default();
-        let shared = Arc::new(Shared { channel, profile, replies, calls, rate_limited, cleanups: watch::Sender::new(()) });
+        let shared =
+            Arc::new(Shared { channel, profile, replies, calls, rate_limited, cleanups: watch::Sender::new(()) });
         Self { actor: start(AccountActor { schedule, timer: None }), shared }
     }
 

@@ -60,12 +60,7 @@ pub(super) struct Caller {
 }
 
 impl Caller {
-    pub(super) fn new(
-        place: QueuePlace,
-        options: &DeliveryOptions,
-        retry: RetryPolicy,
-        mailbox: Rc<Mailbox>,
-    ) -> Self {
+    pub(super) fn new(place: QueuePlace, options: &DeliveryOptions, retry: RetryPolicy, mailbox: Rc<Mailbox>) -> Self {
         Self {
             address: place.address().clone(),
             place,

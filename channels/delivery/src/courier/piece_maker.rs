@@ -29,7 +29,16 @@ impl PieceMaker {
     }
 
     pub(super) fn piece(&mut self, role: Role, markdown: String, payload: Rendered) -> Piece {
-        Piece { role, markdown, payload, key: self.new_key(), unanswered_since: None, counted: false, doubts: 0, as_file: false }
+        Piece {
+            role,
+            markdown,
+            payload,
+            key: self.new_key(),
+            unanswered_since: None,
+            counted: false,
+            doubts: 0,
+            as_file: false,
+        }
     }
 
     pub(super) fn text(&mut self, markdown: &str, plain: bool) -> Vec<Piece> {

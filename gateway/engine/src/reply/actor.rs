@@ -49,7 +49,19 @@ impl ReplyActor {
         parcels_taken: usize,
     ) -> Self {
         let (arrivals, opened_at) = (Arrivals::default(), Instant::now());
-        Self { shared, route, courier, arrivals, backlog: VecDeque::new(), text_fed: 0, idle, opened_at, parcels_taken, released: 0, summary: None }
+        Self {
+            shared,
+            route,
+            courier,
+            arrivals,
+            backlog: VecDeque::new(),
+            text_fed: 0,
+            idle,
+            opened_at,
+            parcels_taken,
+            released: 0,
+            summary: None,
+        }
     }
 
     /// Does a bounded share of the work. Tells whether more is left.

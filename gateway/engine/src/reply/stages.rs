@@ -208,7 +208,9 @@ impl Wiring<'_> {
         let preview = Preview::new(mode, self.fitter.clone()).with_chunk_mode(self.settings.chunk_mode);
         let next = self.tapped(Sighting::Cut, self.courier.clone().recipient());
         let preview = self.guard(Context::new(), PreviewActor::new(preview.stepwise(), next));
-        self.change_courier(|courier| courier.show_to(preview.clone().recipient()).confirm_to(preview.clone().recipient()));
+        self.change_courier(|courier| {
+            courier.show_to(preview.clone().recipient()).confirm_to(preview.clone().recipient())
+        });
         Route::Preview(preview)
     }
 

@@ -1,8 +1,8 @@
 //! Compares what a producer wrote with what the chat holds and what the receipt says.
 
 use super::Produced;
-use super::story::{Close, Script, Story};
-use std::collections::HashMap;
+use super::story::{Close, MUSING, SILENT_TOKEN, Script, Story};
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 use tokio::time::Instant;
 use tutur::channels::CallKind;
@@ -11,13 +11,17 @@ use tutur::{Event, Receipt, Status};
 
 /// Input older than this is on disk, even if nobody waited for it.
 const COMMITTED_WITHIN: Duration = Duration::from_millis(300);
+/// A word and the space after it.
+const SHORTEST_WORD: usize = 4;
 
 pub(super) struct Case<'a> {
     pub(super) story: &'a Story,
     pub(super) sim: &'a Simulator,
     pub(super) script: &'a Script,
     pub(super) produced: Produced,
-    pub(super) crashed_at: Option<Instant>,
+    /// If the first process was killed, the last moment at which it could write to the disk.
+    pub(super) last_write: Option<Instant>,
+    pub(super) receipt: Option<&'a Receipt>,
 }
 
 impl Case<'_> {
@@ -36,6 +40,24 @@ impl Case<'_> {
         self.words(&texts.collect::<String>()).len()
     }
 
+    /// The chat's messages, and after them those under the id that it may have moved to.
+    fn chat(&self) -> Vec<Message> {
+        let chat = self.script.target.address().chat();
+        [self.sim.messages(chat), self.sim.messages(&format!("{chat}0"))].concat()
+    }
+
+    fn own_messages(&self) -> Vec<Message> {
+        self.chat().into_iter().filter(|message| !self.words(&message.text).is_empty()).collect()
+    }
+
+    fn is_listed(&self, message: &Message) -> bool {
+        self.receipt.is_some_and(|receipt| receipt.messages().any(|id| id.as_str() == message.id))
+    }
+
+    fn met(&self, fault: Fault) -> bool {
+        self.sim.calls().iter().any(|call| call.outcome == CallOutcome::Fault(fault))
+    }
+
     /// Whether some send went unconfirmed for longer than Discord remembers a nonce, less a crash's downtime.
     fn outlasted_the_nonce(&self) -> bool {
         let mut attempts = HashMap::<_, (Duration, Option<Duration>)>::new();
@@ -47,92 +69,127 @@ impl Case<'_> {
         attempts.values().any(|(first, answered)| answered.is_none_or(|at| at - *first >= window))
     }
 
-    pub(super) fn judge(&self, receipt: Option<&Receipt>) {
-        let chat = self.sim.messages(self.script.target.address().chat());
-        let own: Vec<&Message> = chat.iter().filter(|message| !self.words(&message.text).is_empty()).collect();
-        let check = |holds: bool, law: &str| {
-            if !holds {
-                let shown: Vec<_> = own.iter().map(|message| (&message.id, self.words(&message.text))).collect();
-                let Story { channel, settings, .. } = self.story;
-                panic!("{law}\n{channel}: {settings}\n{:?} {receipt:?}\n{shown:?}", self.script.close);
-            }
+    /// A preview that had to be left behind: the bot was shut out as it deleted it, or the chat moved.
+    fn is_out_of_reach(&self, message: &Message) -> bool {
+        let refuses_deletion = |call: &Call| {
+            call.kind == CallKind::Delete
+                && call.message.as_ref() == Some(&message.id)
+                && matches!(call.outcome, CallOutcome::Fault(Fault::Blocked) | CallOutcome::Refused(_))
         };
-        let Some(receipt) = receipt else {
-            return check(
-                own.is_empty() && !self.produced.handed_over,
-                "a reply that was begun or accepted is forgotten",
-            );
-        };
-        let status = receipt.status();
-        let shut_out = self.sim.calls().iter().any(|call| call.outcome == CallOutcome::Fault(Fault::Blocked))
-            && matches!(receipt.reason(), Some("blocked" | "forbidden" | "refused" | "window_closed"));
-        let halted = status == Status::Cancelled || shut_out;
-        let skipped = receipt.reason() == Some("uncertain") && receipt.uncertain() > 0;
-        match status {
-            Status::Cancelled => {
-                check(matches!(self.script.close, Close::Cancel | Close::CancelLater(_)), "not cancelled")
-            }
-            Status::Failed | Status::Partial => check(halted || skipped, "it failed for a passing cause"),
-            Status::Interrupted => check(!self.produced.handed_over, "a complete reply is interrupted"),
-            _ => check(status.is_success(), "it has not ended"),
+        let in_old_chat = || self.sim.messages(self.sim.group()).contains(message);
+        match self.is_listed(message) {
+            _ if !self.story.has_preview() => false,
+            true => self.met(Fault::Blocked) && self.sim.calls().iter().any(refuses_deletion),
+            false => self.met(Fault::Moved) && in_old_chat(),
         }
+    }
 
-        // Slack's receipts name an attachment by its file, not by its message.
-        let is_listed = |message: &Message| {
-            receipt.messages().any(|id| id.as_str() == message.id)
-                || self.story.channel == "slack" && message.attachment.is_some() && receipt.uncertain() == 0
-        };
-        let (listed, strays): (Vec<&Message>, Vec<_>) = own.iter().partition(|message| is_listed(message));
-        check(strays.is_empty() || receipt.uncertain() > 0, "a message is in the chat that the receipt does not own");
-        let mut distinct_strays: Vec<_> = strays.iter().map(|message| &message.text).collect();
-        distinct_strays.dedup();
-        let uncounted = distinct_strays.len() > receipt.uncertain() as usize && self.story.channel != "slack";
-        check(!uncounted, "more pieces are repeated than are counted as uncertain");
-        if !halted && (self.story.channel == "matrix" || self.story.channel == "discord" && !self.outlasted_the_nonce())
-        {
-            check(receipt.uncertain() == 0, "a piece is uncertain although the platform has keys");
+    #[track_caller]
+    fn check(&self, holds: bool, law: &str) {
+        if !holds {
+            let own = self.own_messages();
+            let shown: Vec<_> = own.iter().map(|message| (&message.id, self.words(&message.text))).collect();
+            let (Story { channel, settings, .. }, Script { id, close, .. }) = (self.story, self.script);
+            panic!("{law}\n{channel}: {settings}\n{id} {close:?} {:?}\n{shown:?}", self.receipt);
         }
+    }
 
-        // A replaced preview stays, and is listed, if the bot is shut out just as it deletes it.
-        let undeletable = |message: &Message| {
-            let deletes = |call: &Call| call.kind == CallKind::Delete && call.message.as_ref() == Some(&message.id);
-            let refused = |call: &Call| matches!(call.outcome, CallOutcome::Fault(Fault::Blocked));
-            is_listed(message) && self.sim.calls().iter().any(|call| deletes(call) && refused(call))
+    pub(super) fn judge(&self) {
+        let own = self.own_messages();
+        let Some(receipt) = self.receipt else {
+            let forgotten = !own.is_empty() || self.produced.handed_over;
+            return self.check(!forgotten, "a reply that was begun or accepted is forgotten");
         };
-        let counted =
-            |message: &&&Message| is_listed(message) || self.story.channel == "slack" && message.attachment.is_some();
-        let mut shown: Vec<_> = own
-            .iter()
-            .filter(counted)
-            .filter(|message| !undeletable(message))
-            .map(|message| self.words(&message.text))
-            .collect();
-        if listed.len() < shown.len() {
-            shown.dedup();
+        let given = self.produced.receipt.as_ref();
+        self.check(given.is_none_or(|given| given == receipt), "a receipt changed after it was given");
+        let is_halted = self.judge_status(receipt);
+        self.judge_hidden_text();
+
+        let (listed, strays): (Vec<_>, Vec<_>) =
+            own.iter().filter(|message| !self.is_out_of_reach(message)).partition(|message| self.is_listed(message));
+        self.check(strays.len() <= receipt.uncertain() as usize, "more messages are repeated than are counted");
+        let has_keys = self.story.channel == "matrix" || self.story.channel == "discord" && !self.outlasted_the_nonce();
+        self.check(is_halted || !has_keys || receipt.uncertain() == 0, "uncertain although the platform has keys");
+        self.check(receipt.status() != Status::Failed || listed.is_empty(), "it failed although some is confirmed");
+
+        let shown: Vec<_> = listed.iter().flat_map(|message| self.words(&message.text)).collect();
+        // A reply that is stopped while it replaces its preview keeps both, so its words may start over once.
+        let may_start_over = self.story.has_preview() && (is_halted || receipt.reason() == Some("uncertain"));
+        let restarts = shown.windows(2).filter(|pair| pair[0] >= pair[1]).count();
+        let allowed = if may_start_over { usize::from(is_halted) + receipt.uncertain() as usize } else { 0 };
+        self.check(restarts <= allowed, "words are repeated or out of order");
+        self.judge_gaps(receipt, shown.into_iter().collect(), is_halted);
+    }
+
+    /// Tells whether something ended the delivery early.
+    fn judge_status(&self, receipt: &Receipt) -> bool {
+        let reason = receipt.reason().unwrap_or_default();
+        let is_halted = match reason {
+            "blocked" | "forbidden" | "refused" | "window_closed" => self.met(Fault::Blocked),
+            "storage" => self.produced.was_refused,
+            // Two pieces in a row, each tried four times.
+            "unreachable" => receipt.uncertain() >= 8,
+            _ => receipt.status() == Status::Cancelled,
+        };
+        let has_loss = match reason {
+            "uncertain" => receipt.uncertain() >= if self.story.skips() { 1 } else { 4 },
+            "media_refused" => self.met(Fault::Blocked) || self.met(Fault::MayNotAttach),
+            _ => false,
+        };
+        let (holds, law) = match receipt.status() {
+            Status::Cancelled => (matches!(self.script.close, Close::Cancel | Close::CancelLater(_)), "not cancelled"),
+            Status::Failed | Status::Partial => (is_halted || has_loss, "it failed for a passing cause"),
+            Status::Interrupted => (!self.produced.handed_over, "a complete reply is interrupted"),
+            status => (
+                status.is_success() && self.produced.pushed.len() == self.script.events.len(),
+                "it has not ended, or half a reply counts as whole",
+            ),
+        };
+        self.check(holds, law);
+        is_halted
+    }
+
+    fn judge_hidden_text(&self) {
+        let hides_reasoning = self.story.settings.contains("reasoning: 'off'");
+        for call in self.sim.calls() {
+            self.check(!call.text.contains("think>") && !call.text.contains(SILENT_TOKEN), "a marker was shown");
+            self.check(!(hides_reasoning && call.text.contains(MUSING)), "reasoning was shown");
         }
-        let shown = shown.concat();
-        check(status != Status::Failed || listed.is_empty(), "it failed although some of it is confirmed");
-        // A reply that is stopped while it replaces its preview keeps both.
-        let may_overlap = (halted || skipped) && !self.story.settings.starts_with("blockStreaming");
-        check(may_overlap || shown.is_sorted_by(|a, b| a < b), "words are repeated or out of order");
-        if halted || skipped {
+    }
+
+    /// What is shown is all of the reply, or its start if it was halted. Each gap is a piece that was given up on.
+    fn judge_gaps(&self, receipt: &Receipt, shown: BTreeSet<usize>, is_halted: bool) {
+        let pushed = &self.produced.pushed;
+        let reached = shown.last().map_or(0, |last| last + 1);
+        self.check(reached <= self.written(pushed.len()), "words are shown that were never written");
+        let durable = match self.last_write.filter(|_| !self.produced.handed_over && !receipt.status().is_success()) {
+            Some(last_write) => pushed.iter().filter(|at| **at + COMMITTED_WITHIN < last_write).count(),
+            None => pushed.len(),
+        };
+        let due = if is_halted { reached } else { self.written(durable).max(reached) };
+        // Text before a tool may be cut off, but what shows of it is its start.
+        let was_dropped = |word: &usize| {
+            let interim = self.script.interim.iter().find(|interim| interim.contains(word));
+            self.story.drops_interim_text() && interim.is_some_and(|it| shown.range(*word..it.end).next().is_none())
+        };
+        let missing: Vec<_> = (0..due).filter(|word| !shown.contains(word) && !was_dropped(word)).collect();
+        let words_in_a_piece = self.story.limit.div_ceil(SHORTEST_WORD);
+        let pieces: usize = missing.chunk_by(|a, b| a + 1 == *b).map(|gap| gap.len().div_ceil(words_in_a_piece)).sum();
+        let may_lose = matches!(receipt.status(), Status::Partial | Status::Failed | Status::Cancelled);
+        let given_up = if may_lose { receipt.uncertain() / if self.story.skips() { 1 } else { 4 } } else { 0 };
+        self.check(pieces <= given_up as usize, &format!("words are missing: {missing:?}"));
+    }
+
+    /// A reply whose input had ended before another's began comes wholly before it.
+    pub(super) fn judge_order(&self, later: &Self) {
+        let is_earlier = self.produced.closed_at.zip(later.produced.pushed.first()).is_some_and(|(end, at)| end < *at);
+        // An attachment that waits for the disk lets others pass.
+        if !is_earlier || self.script.target != later.script.target || self.story.full_disk.is_some() {
             return;
         }
-        let pushed = &self.produced.pushed;
-        let durable = match self.crashed_at {
-            Some(crash) if status == Status::Interrupted => {
-                pushed.iter().filter(|at| **at + COMMITTED_WITHIN < crash).count()
-            }
-            _ => pushed.len(),
-        };
-        check(shown.iter().copied().eq(0..shown.len()), "words are missing in the middle");
-        check(
-            (self.written(durable)..=self.written(pushed.len())).contains(&shown.len()),
-            "words are missing at the end",
-        );
-        check(
-            status == Status::Interrupted || pushed.len() == self.script.events.len(),
-            "half a reply counts as whole",
-        );
+        let chat = self.chat();
+        let last = chat.iter().rposition(|message| self.is_listed(message));
+        let first = chat.iter().position(|message| later.is_listed(message));
+        self.check(last.zip(first).is_none_or(|(last, first)| last < first), "a later reply overtook it");
     }
 }

@@ -5,19 +5,20 @@
 mod judge;
 mod story;
 
-use crate::restart::{World, open_at, outcome};
+use crate::restart::{World, outcome};
 use crate::rig::{runtime, wait};
-use futures_util::future::join_all;
+use crate::storage::refuse_all_writes;
+use futures_util::future::{OptionFuture, join_all};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::time::Duration;
 use story::{Close, Script, Story};
 use tokio::time::{Instant, timeout};
 use tutur::channels::CallKind;
 use tutur::channels::simulator::{Fault, Simulator};
-use tutur::{Receipt, Reply, Tutur};
+use tutur::{ErrorKind, Receipt, Reply, ReplyOptions, Tutur};
 
 /// What one producer did before it finished or died.
 #[derive(Default)]
@@ -26,6 +27,11 @@ struct Produced {
     pushed: Vec<Instant>,
     /// The outbox said that it holds the whole reply.
     handed_over: bool,
+    /// The outbox said that it could not store the reply.
+    was_refused: bool,
+    closed_at: Option<Instant>,
+    /// What the producer was told in the end.
+    receipt: Option<Receipt>,
     /// Kept past a crash, which closes no handle.
     reply: Option<Reply>,
 }
@@ -44,6 +50,9 @@ fn inject_faults(sim: &Simulator, story: &Story, seed: u64) {
         if rng.random_bool(0.01) {
             return Some(Fault::Blocked);
         }
+        if call.chat == chats.group() && rng.random_bool(0.05) {
+            return Some(Fault::Moved);
+        }
         let faults = [
             Fault::RateLimited(seconds),
             Fault::Status(500),
@@ -56,6 +65,9 @@ fn inject_faults(sim: &Simulator, story: &Story, seed: u64) {
             Fault::Delayed(seconds / 4),
             Fault::Markup,
             Fault::ExpireStreams,
+            Fault::Restart,
+            Fault::TooLong,
+            Fault::MayNotAttach,
         ];
         faults.choose(&mut rng).copied()
     });
@@ -63,7 +75,12 @@ fn inject_faults(sim: &Simulator, story: &Story, seed: u64) {
 
 async fn produce(tutur: &Tutur, script: &Script, produced: &RefCell<Produced>) {
     wait(script.start).await;
-    let reply = open_at(tutur, &script.id, script.target.clone()).await;
+    let reply = loop {
+        match tutur.open_with(script.target.clone(), ReplyOptions::default().with_id(&script.id)).await {
+            Err(error) if error.kind() == ErrorKind::Storage => wait(1000).await,
+            opened => break opened.unwrap(),
+        }
+    };
     let ticket = reply.ticket();
     produced.borrow_mut().reply = Some(reply);
     for (event, pause) in &script.events {
@@ -74,19 +91,37 @@ async fn produce(tutur: &Tutur, script: &Script, produced: &RefCell<Produced>) {
         wait(*pause).await;
     }
     let reply = produced.borrow_mut().reply.take().unwrap();
+    produced.borrow_mut().closed_at = Some(Instant::now());
     match script.close {
         Close::Drop => drop(reply),
         Close::Cancel => ticket.cancel(),
         Close::HandOver | Close::CancelLater(_) => {
-            reply.hand_over().await.unwrap();
-            produced.borrow_mut().handed_over = true;
+            let stored = reply.hand_over().await.is_ok();
+            let mut produced = produced.borrow_mut();
+            (produced.handed_over, produced.was_refused) = (stored, !stored);
         }
     }
     if let Close::CancelLater(after) = script.close {
         wait(after).await;
         ticket.cancel();
     }
-    ticket.receipt().await;
+    let receipt = ticket.receipt().await;
+    produced.borrow_mut().receipt = Some(receipt);
+}
+
+/// Never ends. `full_since` is set for as long as the disk is full.
+async fn fill_the_disk(world: &World, story: &Story, full_since: &Cell<Option<Instant>>) -> Option<Instant> {
+    if let Some(full) = &story.full_disk {
+        wait(full.start).await;
+        refuse_all_writes(world, true);
+        full_since.set(Some(Instant::now()));
+        wait(full.end - full.start).await;
+        refuse_all_writes(world, false);
+        // A write that failed is tried again a little later.
+        wait(2000).await;
+        full_since.set(None);
+    }
+    std::future::pending().await
 }
 
 async fn receipts(tutur: &Tutur, story: &Story) -> Vec<Option<Receipt>> {
@@ -110,19 +145,18 @@ async fn run(seed: u64) -> Vec<Option<Receipt>> {
     let mut lifetimes = story.lifetimes.iter();
     let first_life = async |tutur: Tutur| {
         let producers = join_all(story.scripts.iter().zip(&produced).map(|(script, it)| produce(&tutur, script, it)));
-        match lifetimes.next() {
-            Some(lifetime) => tokio::select! {
-                biased;
-                () = doom(&world.sim, *lifetime) => Some(Instant::now()),
-                _ = producers => None,
-            },
-            None => {
-                producers.await;
-                None
+        let (lifetime, full_since) = (lifetimes.next(), Cell::new(None));
+        tokio::select! {
+            biased;
+            Some(()) = OptionFuture::from(lifetime.map(|lifetime| doom(&world.sim, *lifetime))) => {
+                full_since.get().or(Some(Instant::now()))
             }
+            never = fill_the_disk(&world, &story, &full_since) => never,
+            _ = producers => None,
         }
     };
-    let crashed_at = world.live(first_life).await;
+    let last_write = world.live(first_life).await;
+    refuse_all_writes(&world, false);
     for lifetime in lifetimes {
         wait(story.downtime).await;
         world.live(async |_tutur| doom(&world.sim, *lifetime / 4).await).await;
@@ -136,9 +170,14 @@ async fn run(seed: u64) -> Vec<Option<Receipt>> {
     let receipts = world.live(last_life).await;
     // The closure holds the simulator, which holds the closure.
     world.sim.fail_with(|_| None);
-    for ((script, produced), receipt) in story.scripts.iter().zip(produced).zip(&receipts) {
-        let case = judge::Case { story: &story, sim: &world.sim, script, produced: produced.into_inner(), crashed_at };
-        case.judge(receipt.as_ref());
+    let cases = story.scripts.iter().zip(produced).zip(&receipts).map(|((script, produced), receipt)| {
+        let (produced, receipt) = (produced.into_inner(), receipt.as_ref());
+        judge::Case { story: &story, sim: &world.sim, script, produced, last_write, receipt }
+    });
+    let cases: Vec<_> = cases.collect();
+    for case in &cases {
+        case.judge();
+        cases.iter().for_each(|other| case.judge_order(other));
     }
     receipts
 }

@@ -4,17 +4,26 @@ use crate::rig::{CHANNELS, EDITING};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
+use std::ops::Range;
 use tutur::channels::simulator::Simulator;
 use tutur::{Event, Media, Target};
+
+pub(super) const SILENT_TOKEN: &str = "NO_REPLY";
+/// All reasoning holds this.
+pub(super) const MUSING: &str = "Let me see";
 
 pub(super) struct Story {
     pub(super) channel: &'static str,
     pub(super) settings: String,
+    /// `textChunkLimit`.
+    pub(super) limit: usize,
     pub(super) scripts: Vec<Script>,
     pub(super) fault_rate: f64,
     /// How long each process but the last lives, in milliseconds.
     pub(super) lifetimes: Vec<u64>,
     pub(super) downtime: u64,
+    /// When the first process can write nothing, in milliseconds.
+    pub(super) full_disk: Option<Range<u64>>,
 }
 
 pub(super) struct Script {
@@ -24,6 +33,8 @@ pub(super) struct Script {
     pub(super) start: u64,
     /// Each with the pause after it.
     pub(super) events: Vec<(Event, u64)>,
+    /// The words of each message that ends in a tool call.
+    pub(super) interim: Vec<Range<usize>>,
     pub(super) close: Close,
 }
 
@@ -41,7 +52,7 @@ fn pick<T: Copy>(rng: &mut StdRng, choices: &[T]) -> T {
     *choices.choose(rng).unwrap()
 }
 
-fn settings(rng: &mut StdRng, channel: &str) -> String {
+fn settings(rng: &mut StdRng, channel: &str, limit: usize) -> String {
     let mut paths = vec![
         "streamMode: 'off'",
         "blockStreaming: true, blockStreamingCoalesce: 'off'",
@@ -55,15 +66,15 @@ fn settings(rng: &mut StdRng, channel: &str) -> String {
         paths.extend(["streamMode: 'partial', nativeStreaming: true"; 2]);
     }
     format!(
-        "{}, textChunkLimit: {}, blockStreamingChunk: {{ minChars: 20, maxChars: {} }}, \
-         onUncertain: '{}', humanDelay: {{ mode: '{}' }}, chunkMode: '{}', reasoning: '{}'",
+        "{}, textChunkLimit: {limit}, blockStreamingChunk: {{ minChars: 20, maxChars: {} }}, \
+         onUncertain: '{}', humanDelay: {{ mode: '{}' }}, chunkMode: '{}', reasoning: '{}', interimText: '{}'",
         pick(rng, &paths),
-        rng.random_range(90..400),
         rng.random_range(60..200),
         pick(rng, &["resend", "resend", "skip"]),
         pick(rng, &["off", "natural"]),
         pick(rng, &["length", "length", "length", "newline"]),
         pick(rng, &["off", "on", "stream"][..2 + usize::from(EDITING.contains(&channel))]),
+        pick(rng, &["send", "send", "drop"]),
     )
 }
 
@@ -71,6 +82,7 @@ struct Author<'a> {
     rng: &'a mut StdRng,
     id: &'a str,
     written: usize,
+    interim: Vec<Range<usize>>,
 }
 
 impl Author<'_> {
@@ -85,27 +97,34 @@ impl Author<'_> {
     }
 
     fn markdown(&mut self) -> String {
-        match self.rng.random_range(0..8) {
+        match self.rng.random_range(0..9) {
             0 => format!("```js\n{}```\n\n", self.lines("  ", ";")),
             1 => format!("{}\n", self.lines("1. ", "")),
             2 => format!("|a|b|\n|-|-|\n{}\n", self.lines("|", "|é|")),
             3 => format!("{} **{}** 猫.\n\n", self.words(8), self.words(20)),
             4 => format!("{}\n", self.lines("> ", "")),
+            5 => format!("<think>{MUSING}.\n\nYes.</think>{}.\n\n", self.words(9)),
             _ => format!("{}.\n\n", self.words(25)),
         }
     }
 
     fn events(&mut self) -> Vec<(Event, u64)> {
         let (mut events, gap) = (Vec::new(), pick(self.rng, &[0, 30, 200]));
+        let mut message_start = 0;
         for _ in 0..self.rng.random_range(1..10) {
-            let event = match self.rng.random_range(0..18) {
+            let event = match self.rng.random_range(0..19) {
                 0 => Event::TextEnd,
                 1 => Event::MessageEnd,
                 2 => Event::ToolStart("search".into()),
                 3 => Event::ToolSummary(self.words(30)),
                 4 => Event::Media(Media::file("a.png", vec![1; 9]).with_caption(self.words(4))),
                 5 => Event::Media(Media::url("https://example.org/a.png").with_caption(self.words(4))),
-                6 => Event::ReasoningDelta("Let me think about that for a while.".into()),
+                6 => Event::ReasoningDelta(format!("{MUSING} about that for a while.")),
+                7 => {
+                    let (start, end) = SILENT_TOKEN.split_at(self.rng.random_range(1..SILENT_TOKEN.len()));
+                    events.extend([Event::MessageEnd, start.into(), end.into()].map(|event| (event, gap)));
+                    Event::MessageEnd
+                }
                 _ => {
                     let text: Vec<char> = self.markdown().chars().collect();
                     let deltas = text.chunks(self.rng.random_range(3..60));
@@ -113,6 +132,12 @@ impl Author<'_> {
                     continue;
                 }
             };
+            if let Event::ToolStart(_) = event {
+                self.interim.push(message_start..self.written);
+            }
+            if !matches!(event, Event::TextEnd | Event::ReasoningDelta(_)) {
+                message_start = self.written;
+            }
             events.push((event, pick(self.rng, &[0, 0, 1500, 1500, 40_000])));
         }
         events
@@ -120,27 +145,46 @@ impl Author<'_> {
 }
 
 impl Story {
+    pub(super) fn has_preview(&self) -> bool {
+        self.settings.starts_with("streamMode") && !self.settings.starts_with("streamMode: 'off'")
+    }
+
+    pub(super) fn skips(&self) -> bool {
+        self.settings.contains("onUncertain: 'skip'")
+    }
+
+    pub(super) fn drops_interim_text(&self) -> bool {
+        self.settings.contains("interimText: 'drop'")
+    }
+
     pub(super) fn new(seed: u64) -> Self {
         let rng = &mut StdRng::seed_from_u64(seed);
         let channel = CHANNELS[seed as usize % CHANNELS.len()];
         let sim = Simulator::new(channel).unwrap();
-        let settings = settings(rng, channel);
+        let limit = rng.random_range(90..400);
+        let (settings, spread) = (settings(rng, channel, limit), pick(rng, &[3000, 12_000]));
         let script = |id: &&str| {
             let target = match sim.thread() {
                 Some(thread) if rng.random_bool(0.5) => Target::new(channel, sim.group()).with_thread(thread),
                 _ => Target::new(channel, sim.private_chat()),
             };
             let later = Close::CancelLater(rng.random_range(0..8000));
+            let mut author = Author { rng, id, written: 0, interim: Vec::new() };
+            let (events, interim) = (author.events(), author.interim);
             Script {
                 id: id.to_string(),
                 target: target.with_reply_to(sim.quotable()).with_sender(sim.user()).with_team("T1"),
-                start: rng.random_range(0..3000),
-                events: Author { rng, id, written: 0 }.events(),
+                start: rng.random_range(0..spread),
+                events,
+                interim,
                 close: pick(rng, &[[Close::HandOver; 7].as_slice(), &[Close::Drop, Close::Cancel, later]].concat()),
             }
         };
-        let scripts = ["P", "Q", "R"][..1 + seed as usize / CHANNELS.len() % 3].iter().map(script).collect();
+        let scripts = ["P", "Q", "R", "S"][..1 + seed as usize / CHANNELS.len() % 4].iter().map(script).collect();
+        let full_from = rng.random_range(0..8000);
         Self {
+            limit,
+            full_disk: rng.random_bool(0.2).then(|| full_from..full_from + rng.random_range(1..15_000)),
             channel,
             settings,
             scripts,
