@@ -41,9 +41,9 @@ impl Matrix {
         if since.is_some() {
             // Only a sync from the start lists the invitations that came before the saved place.
             syncing.note_invitations(&self.call::<wire::Sync>(self.sync_request(None, Duration::ZERO)).await?.rooms);
+            syncing.accept_invitations().await?;
         }
         loop {
-            syncing.accept_invitations().await?;
             let (asked, wait) =
                 (Instant::now(), if syncing.invitations.is_empty() { LONG_POLL } else { INVITATION_POLL });
             let answer = self.api.call(self.sync_request(since.as_deref(), wait)).await?;
@@ -54,6 +54,7 @@ impl Matrix {
             let wire::Sync { next_batch, rooms } = self.read(&answer)?;
             let is_empty = rooms.invite.is_empty() && rooms.join.is_empty();
             syncing.note_invitations(&rooms);
+            syncing.accept_invitations().await?;
             for (room, news) in rooms.join {
                 syncing.read(&room, news, since.as_deref()).await?;
             }

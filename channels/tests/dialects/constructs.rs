@@ -120,10 +120,11 @@ fn links_and_images() {
 #[test]
 fn an_address_that_is_its_own_label_appears_once_and_unescaped() {
     let address = "https://a.org/_x_/@here";
+    let on_slack = format!("<{address}>");
     for markdown in
         [address.to_owned(), format!("<{address}>"), format!("[{address}]({address})"), format!("![]({address})")]
     {
-        assert_renders(&markdown, [address, address, address, address, address, &format!("<p>{address}</p>")]);
+        assert_renders(&markdown, [address, address, &on_slack, address, address, &format!("<p>{address}</p>")]);
     }
     assert_eq!(text(dialect_of("telegram"), "<ann@example.org>"), "ann@example.org");
 }

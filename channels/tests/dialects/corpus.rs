@@ -40,7 +40,7 @@ fn without_tags(markup: &str) -> String {
         }
         text.push_str(rest);
     }
-    text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+    text.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", "\"").replace("&amp;", "&")
 }
 
 /// A target that is its own label is shown once.
@@ -88,6 +88,8 @@ fn no_dialect_loses_or_repeats_a_word() {
             for (markdown, rendered) in cut {
                 let text = rendered.text().to_owned();
                 let shown = if matches!(name, "telegram" | "slack" | "matrix") { without_tags(&text) } else { text };
+                faults
+                    .extend(signs::lost_sign(&markdown, &shown).map(|lost| format!("reply {index} on {name}: {lost}")));
                 let (written, shown) = (content(&markdown), content(&shown));
                 for (written, shown) in [(written.0, shown.0), (written.1, shown.1)] {
                     let same = written.chars().zip(shown.chars()).take_while(|(a, b)| a == b).count();

@@ -5,6 +5,7 @@ mod corpus;
 mod fitting;
 mod laws;
 mod meaning;
+mod signs;
 
 use tutur_channels::{Dialect, Fitter, RenderOptions, Rendered, TableStyle, platforms};
 

@@ -4,7 +4,7 @@ use std::{fs, path::Path, thread};
 
 use pulldown_cmark::{Event, Tag, TagEnd};
 use serde_json::Value;
-use tutur_chunker::{BreakPreference, ChunkMode, mend, utf16_len};
+use tutur_chunker::{Block, BreakPreference, ChunkMode, mend, utf16_len};
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::{laws::Setup, reading::parse, streaming::streaming};
@@ -36,8 +36,21 @@ fn setups(min: usize, max: usize) -> [Setup; 4] {
 fn replies_obey_the_laws_and_merge_back() {
     for text in replies() {
         for setup in [setups(800, 1200), setups(200, 800), setups(30, 100)].concat() {
-            if let Some(merged) = setup.lawful(&text).merged() {
-                assert!(merged.text().starts_with(merged.original().replace("\r\n", "\n").trim_start()), "{text:?}");
+            // Where a merge is refused, the next block starts another run, and each run is judged.
+            let mut runs: Vec<Block> = Vec::new();
+            for block in setup.lawful(&text).blocks {
+                let refused = match runs.last_mut() {
+                    Some(run) => run.try_merge(block, BreakPreference::Paragraph, usize::MAX).err(),
+                    None => Some(block),
+                };
+                runs.extend(refused);
+            }
+            for run in &runs {
+                let original = run.original().replace("\r\n", "\n");
+                assert_eq!(run.original(), &text[run.source()]);
+                // A run that starts inside a construct opens it again, ahead of its own text.
+                let found = run.text().find(original.trim_start());
+                assert!(found == Some(0) || found.is_some() && run.source().start > 0, "{run:?}");
             }
         }
     }

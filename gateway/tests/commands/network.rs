@@ -77,6 +77,7 @@ impl Site {
         let (ca, key) = (CertifiedIssuer::self_signed(ca, KeyPair::generate().unwrap()).unwrap(), KeyPair::generate());
         let key = key.unwrap();
         let certificate = CertificateParams::new([host.to_owned()]).unwrap().signed_by(&key, &ca).unwrap();
+        #[allow(deprecated, reason = "it is the provider that the HTTP client is built with")]
         let config = ServerConfig::builder_with_provider(ring::default_provider().into());
         let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
         let config = config.with_single_cert(vec![certificate.into()], key.serialize_der().try_into().unwrap());

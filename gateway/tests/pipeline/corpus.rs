@@ -1,6 +1,7 @@
 //! Real model replies through every channel, on every path it offers.
 
 use crate::rig::*;
+use crate::signs::lost_sign;
 use std::collections::HashSet;
 use std::ops::Range;
 use tutur::Status;
@@ -105,7 +106,7 @@ fn settings(channel: &str) -> Vec<&'static str> {
     paths
 }
 
-async fn fault(channel: &str, path: &str, text: &str, wording: &Wording) -> Option<String> {
+async fn fault(channel: &str, path: &str, text: &str, answer: &str, wording: &Wording) -> Option<String> {
     let rig = Rig::new(channel, path);
     let threaded = rig.sim.thread().filter(|_| channel == "slack");
     let reply = rig.tutur.open(threaded.into_iter().fold(rig.target(), tutur::Target::with_thread)).await.unwrap();
@@ -117,7 +118,9 @@ async fn fault(channel: &str, path: &str, text: &str, wording: &Wording) -> Opti
         matches!(call.outcome, Refused(_) | RateLimited) || call.plain || call.pings
     });
     let failure = (receipt.status() != Status::Delivered).then(|| receipt.to_string());
-    failure.or(unclean.map(|call| format!("{call:?}"))).or_else(|| wording.departure(&rig.texts().join("\n")))
+    let shown = rig.texts().join("\n");
+    let failure = failure.or(unclean.map(|call| format!("{call:?}")));
+    failure.or_else(|| wording.departure(&shown)).or_else(|| lost_sign(answer, &shown))
 }
 
 #[test]
@@ -130,12 +133,13 @@ fn every_reply_arrives_whole_on_every_channel_and_path() {
         let text = row["text"].as_str().unwrap();
         // Some replies open with their reasoning, which is not to be shown.
         let answer = text.strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
-        let wording = Wording::of(answer.map_or(text, |(_, answer)| answer));
+        let answer = answer.map_or(text, |(_, answer)| answer);
+        let wording = Wording::of(answer);
         for (channel, path) in
             CHANNELS.iter().flat_map(|channel| settings(channel).into_iter().map(move |it| (channel, it)))
         {
             runs += 1;
-            if let Some(fault) = paused(fault(channel, path, text, &wording)) {
+            if let Some(fault) = paused(fault(channel, path, text, answer, &wording)) {
                 faults += 1;
                 println!("{} on {channel} with {path}: {fault}", row["id"]);
             }

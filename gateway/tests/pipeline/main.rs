@@ -15,6 +15,8 @@ mod platforms;
 mod preview;
 mod restart;
 mod rig;
+#[path = "../../../channels/tests/dialects/signs.rs"]
+mod signs;
 mod simulation;
 mod storage;
 mod stored;

@@ -47,6 +47,20 @@ fn a_final_receipt_is_given_only_once_it_is_stored() {
 }
 
 #[test]
+fn a_reply_that_has_failed_for_want_of_disk_is_not_said_to_be_stored() {
+    runtime().block_on(async {
+        let world = World::new("telegram", BLOCKS);
+        let life = async |tutur: Tutur| {
+            let reply = open(&tutur, "r").await;
+            refuse_all_writes(&world, true);
+            type_slowly(&reply, ["One.\n\nTwo"], 1000).await;
+            reply.hand_over().await.unwrap_err().kind()
+        };
+        assert_eq!(world.live(life).await, tutur::ErrorKind::Storage);
+    });
+}
+
+#[test]
 fn cancelling_the_reply_that_filled_the_disk_makes_room() {
     runtime().block_on(async {
         let world = World::new("telegram", FINAL);

@@ -31,6 +31,7 @@ struct LogState {
     queued: bool,
     pieces_confirmed: u32,
     messages_recorded: usize,
+    outcome_stored: bool,
     /// Once this is set, nothing more is stored.
     refusal: Option<Refusal>,
 }
@@ -139,6 +140,8 @@ impl ReplyLog {
         self.add_outcome(receipt, retriable);
         match self.flush_until_stored().await {
             Ok(()) => Finished::Stored,
+            // The outcome ends this gateway's hold on the reply, so a flush that comes just after it is refused.
+            Err(_) if self.state.lock().outcome_stored => Finished::Stored,
             Err(_) if matches!(self.state.lock().refusal, Some(Refusal::NeverStored(_))) => Finished::NeverStored,
             Err(_) => Finished::LeftPending,
         }
@@ -164,7 +167,10 @@ impl ReplyLog {
     pub(super) fn settle(&self, change: Change, waiters: Waiters, written: Result<Verdict, Error>) {
         let refuse = |refusal: Refusal| self.change(|state| Err(state.refusal.insert(refusal).error()));
         let result = match written {
-            Ok(Verdict::Stored) => Ok(()),
+            Ok(Verdict::Stored) => {
+                self.state.lock().outcome_stored |= change.outcome.is_some();
+                Ok(())
+            }
             Ok(Verdict::NotHeld) => refuse(Refusal::NotHeld),
             Err(error) if change.head.is_some() => refuse(Refusal::NeverStored(error)),
             Err(error) => {

@@ -110,6 +110,13 @@ impl Reply {
             self.input().iter().for_each(|own| own.fail(&error));
             return Err(error);
         }
+        // A reply that has ended has no log any more, and may have ended because it could not be stored.
+        if input.is_over() {
+            let receipt = self.ticket.receipt().await;
+            if receipt.reason() == Some(ErrorKind::Storage.code()) {
+                return Err(Error::new(ErrorKind::Storage, receipt.error().unwrap_or_default()));
+            }
+        }
         Ok(self.ticket())
     }
 

@@ -32,6 +32,8 @@ struct InputState {
     arrivals: Arrivals,
     /// The input had a clean end.
     whole: bool,
+    /// Delivery has ended too.
+    is_over: bool,
     waker: Option<Waker>,
     log: Option<Arc<ReplyLog>>,
     place: Option<QueuePlace>,
@@ -184,6 +186,10 @@ impl InputQueue {
         self.state.lock().log.clone()
     }
 
+    pub(super) fn is_over(&self) -> bool {
+        self.state.lock().is_over
+    }
+
     pub(super) fn set_wake_threshold(&self, bytes: usize) {
         self.state.lock().wake_threshold = bytes;
     }
@@ -319,7 +325,7 @@ impl InputQueue {
 
     /// Frees all that the queue holds. The reply is over, though its handles may live on.
     pub(crate) fn clear(&self) {
-        let left = std::mem::take(&mut *self.state.lock());
+        let left = std::mem::replace(&mut *self.state.lock(), InputState { is_over: true, ..InputState::default() });
         self.memory.release(left.charged);
     }
 }
