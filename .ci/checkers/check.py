@@ -5,6 +5,7 @@ usage: check.py REQUESTS.jsonl
 Run it in the folder where package.json was installed. Calls are looked up by name, so a new one needs no edit here.
 """
 
+import json
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ import slack
 import telegram
 from recording import Request
 
+SLACK_MANIFEST = Path(__file__).parents[2] / "docs/slack-app-manifest.json"
 CHECKERS = {"telegram": telegram.check, "discord": discord.check, "slack": slack.check}
 # Each has one fault, and the word beside it must be in the complaint. They show that the checkers do judge.
 WRONG = [
@@ -62,7 +64,8 @@ def problems(platform: str, recorded: list[Request]) -> Iterator[str]:
 
 
 def main(file: Path) -> str | None:
-    requests = recording.read(file)
+    manifest = {"manifest": json.loads(SLACK_MANIFEST.read_text())}
+    requests = [*recording.read(file), Request("slack", "POST", "/apps.manifest.create", manifest, test="the docs")]
     found = [
         f"{platform}: {problem}"
         for platform in CHECKERS

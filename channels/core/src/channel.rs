@@ -33,7 +33,7 @@ impl<'a> Outgoing<'a> {
 
 /// One account on a chat platform.
 ///
-/// Each method makes one call and classifies the answer. It never sleeps or retries: pacing, retries and fallbacks
+/// Each method makes one call and classifies the answer. It never retries: pacing, retries and fallbacks
 /// are the same for every channel and happen above it. Only [`send`](Channel::send) is required.
 #[async_trait]
 #[allow(unused_variables, reason = "the defaults name their parameters for implementors")]
