@@ -109,7 +109,10 @@ impl Case<'_> {
             own.iter().filter(|message| !self.is_out_of_reach(message)).partition(|message| self.is_listed(message));
         self.check(strays.len() <= receipt.uncertain() as usize, "more messages are repeated than are counted");
         let has_keys = self.story.channel == "matrix" || self.story.channel == "discord" && !self.outlasted_the_nonce();
-        self.check(is_halted || !has_keys || receipt.uncertain() == 0, "uncertain although the platform has keys");
+        // A repeat that is refused leaves the first attempt in doubt, key or no key.
+        let refuses = |call: &Call| matches!(call.outcome, CallOutcome::Fault(Fault::TooLong | Fault::MayNotAttach));
+        let is_settled = receipt.uncertain() as usize <= self.sim.calls().into_iter().filter(refuses).count();
+        self.check(is_halted || !has_keys || is_settled, "uncertain although the platform has keys");
         self.check(receipt.status() != Status::Failed || listed.is_empty(), "it failed although some is confirmed");
 
         let shown: Vec<_> = listed.iter().flat_map(|message| self.words(&message.text)).collect();
