@@ -1,14 +1,14 @@
 //! Rendering and fitting, per dialect and size, beside one pulldown-cmark pass over the same text.
 //!
-//! Criterion reports throughput, so linear work shows the same figure at every size. A table of ratios follows.
+//! The two take turns and each is given its best round, so the ratio holds on a machine whose speed varies.
 
-use criterion::{BenchmarkId, Criterion, SamplingMode, Throughput};
 use pulldown_cmark::{Options, Parser};
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 use tutur_channels::{Fitter, platforms};
 
 const SIZES: [usize; 3] = [10_000, 100_000, 1_000_000];
+const TRIAL: Duration = Duration::from_secs(1);
 
 const SECTION: &str = r"## Brewing tea
 
@@ -36,53 +36,34 @@ fn steep(leaves: &[Leaf], minutes: u32) -> Result<Cup, Bitter> {
 
 ";
 
-/// Times `work` at each size, and gives the fastest sample's seconds for each byte.
-fn measure(criterion: &mut Criterion, name: &str, work: impl Fn(&str) -> usize) -> [f64; SIZES.len()] {
-    let mut group = criterion.benchmark_group(name);
-    group.sampling_mode(SamplingMode::Flat);
-    SIZES.map(|size| {
-        let reply = SECTION.repeat(size / SECTION.len());
-        let mut fastest = f64::NAN;
-        group.throughput(Throughput::Bytes(reply.len() as u64));
-        group.bench_function(BenchmarkId::from_parameter(size), |bencher| {
-            bencher.iter_custom(|rounds| {
-                let start = Instant::now();
-                for _ in 0..rounds {
-                    black_box(work(black_box(&reply)));
-                }
-                let elapsed = start.elapsed();
-                fastest = fastest.min(elapsed.as_secs_f64() / rounds as f64);
-                elapsed
-            });
-        });
-        fastest / reply.len() as f64
-    })
+fn time(work: impl Fn(&str) -> usize, reply: &str) -> Duration {
+    let start = Instant::now();
+    black_box(work(black_box(reply)));
+    start.elapsed()
+}
+
+fn print_ratios(name: &str, work: impl Fn(&str) -> usize) {
+    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    let ratios = SIZES.map(|size| {
+        let (reply, began) = (SECTION.repeat(size / SECTION.len()), Instant::now());
+        let (mut baseline, mut cost) = (Duration::MAX, Duration::MAX);
+        while began.elapsed() < TRIAL {
+            baseline = baseline.min(time(|reply| Parser::new_ext(reply, options).count(), &reply));
+            cost = cost.min(time(&work, &reply));
+        }
+        format!("{:8.1}", cost.div_duration_f64(baseline))
+    });
+    println!("{name:16}{}", ratios.concat());
 }
 
 fn main() {
-    let mut criterion = Criterion::default()
-        .sample_size(10)
-        .nresamples(2000)
-        .warm_up_time(Duration::from_millis(100))
-        .measurement_time(Duration::from_millis(500))
-        .configure_from_args();
-    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
-    let baseline = measure(&mut criterion, "pulldown-cmark", |reply| Parser::new_ext(reply, options).count());
-
-    let mut rows = Vec::new();
+    println!("times one pulldown-cmark pass, at {SIZES:?} bytes");
     for platform in platforms() {
         let profile = platform.profile();
         let fitter = Fitter::new(profile.dialect, profile.chunk_limit)
             .with_max_lines(profile.max_lines)
             .with_tables(profile.tables);
-        let (render, fit) = (format!("render/{}", platform.id()), format!("fit/{}", platform.id()));
-        rows.push((measure(&mut criterion, &render, |reply| fitter.render(reply).size()), render));
-        rows.push((measure(&mut criterion, &fit, |reply| fitter.cut(reply).len()), fit));
-    }
-
-    println!("times one pulldown-cmark pass, at {SIZES:?} bytes");
-    for (costs, name) in rows {
-        let ratios = costs.iter().zip(baseline).map(|(cost, baseline)| format!("{:8.1}", cost / baseline));
-        println!("{name:16}{}", ratios.collect::<String>());
+        print_ratios(&format!("render/{}", platform.id()), |reply| fitter.render(reply).size());
+        print_ratios(&format!("fit/{}", platform.id()), |reply| fitter.cut(reply).len());
     }
 }

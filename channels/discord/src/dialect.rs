@@ -32,8 +32,11 @@ struct Escaped {
 
 impl Escaped {
     fn escape(&self, out: &mut String, prose: &str) {
-        for (at, character) in prose.char_indices() {
-            let after = &prose[at + character.len_utf8()..];
+        let mut after = prose;
+        while let Some(at) = after.bytes().position(may_be_markup) {
+            out.push_str(&after[..at]);
+            let character = char::from(after.as_bytes()[at]);
+            after = &after[at + 1..];
             let is_markup = match character {
                 '\\' | '*' | '_' | '`' => true,
                 '~' => after.is_empty() || after.starts_with('~') || out.ends_with('~'),
@@ -49,7 +52,12 @@ impl Escaped {
             }
             out.push(character);
         }
+        out.push_str(after);
     }
+}
+
+fn may_be_markup(byte: u8) -> bool {
+    matches!(byte, b'\\' | b'*' | b'_' | b'`' | b'~' | b'|' | b'[' | b']' | b'(' | b'<')
 }
 
 impl Markup for Escaped {

@@ -8,6 +8,8 @@ use super::table::Table;
 #[derive(Debug)]
 pub struct Document {
     pub(super) nodes: Vec<Node>,
+    /// A guess at the length of what is written from it.
+    pub(super) source_len: usize,
 }
 
 impl Document {

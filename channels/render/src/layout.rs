@@ -10,8 +10,15 @@ const RULE: &str = "──────────";
 
 /// Writes a document as lines of text, with lists and quotes drawn by indentation and prefixes.
 pub fn lay_out<M: Markup>(document: &Document, markup: &mut M) -> String {
-    let mut layout =
-        Layout { out: String::new(), markup, markers: Vec::new(), shown: 0, quotes: 0, quoting: false, gap: false };
+    let mut layout = Layout {
+        out: String::with_capacity(document.source_len),
+        markup,
+        markers: Vec::new(),
+        shown: 0,
+        quotes: 0,
+        quoting: false,
+        gap: false,
+    };
     document.nodes.iter().for_each(|node| layout.write(node));
     layout.out
 }

@@ -20,11 +20,20 @@ pub(super) const MASKED_BACKSLASH: char = '\u{2E00}';
 /// Python's names that turn up in prose. Other words between double underscores are bold.
 const PYTHON_NAMES: [&str; 8] = ["init", "name", "main", "file", "dict", "str", "repr", "pycache"];
 
+/// The bytes that can start something to hide. A table, since every byte of every render is looked up.
+const MAY_NEED_MASK: [bool; 256] = {
+    let (mut table, mut bytes) = ([false; 256], b"\\$<:*~_\xE2".as_slice());
+    while let [byte, rest @ ..] = bytes {
+        (table[*byte as usize], bytes) = (true, rest);
+    }
+    table
+};
+
 pub(super) fn mask(source: &str) -> String {
     let mut out = String::with_capacity(source.len() + 32);
     let bytes = source.as_bytes();
     let (mut copied, mut at, mut url_end) = (0, 0, 0);
-    while let Some(skipped) = bytes[at..].iter().position(|byte| b"\\$<:*~_\xE2".contains(byte)) {
+    while let Some(skipped) = bytes[at..].iter().position(|byte| MAY_NEED_MASK[usize::from(*byte)]) {
         at += skipped;
         out.push_str(&source[copied..at]);
         let (before, rest) = source.split_at(at);
@@ -139,7 +148,7 @@ fn is_reserved(character: char) -> bool {
 
 /// The author's text, for any part of what [`mask`] gave.
 pub(super) fn unmask(text: &str) -> Cow<'_, str> {
-    if !text.as_bytes().contains(&0xE2) {
+    if text.is_ascii() || !text.as_bytes().contains(&0xE2) {
         return Cow::Borrowed(text);
     }
     let mut out = String::with_capacity(text.len());

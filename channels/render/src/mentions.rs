@@ -31,6 +31,9 @@ pub fn split_addresses(mut text: &str) -> impl Iterator<Item = (&str, &str)> {
         if text.is_empty() {
             return None;
         }
+        if !text.as_bytes().contains(&b':') {
+            return Some((std::mem::take(&mut text), ""));
+        }
         let is_address = |&at: &usize| {
             let host = text[at + 4..].strip_prefix("s://").or_else(|| text[at + 4..].strip_prefix("://"));
             host.is_some_and(|host| host.starts_with(char::is_alphanumeric))

@@ -25,7 +25,7 @@ pub fn parse(markdown: &str, tables: TableStyle) -> Document {
     if nodes.iter().all(|node| matches!(node, Node::Rule | Node::Gap | Node::Quote(_))) {
         nodes.clear();
     }
-    Document { nodes }
+    Document { nodes, source_len: markdown.len() }
 }
 
 #[derive(Default)]

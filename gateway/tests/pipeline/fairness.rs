@@ -54,6 +54,21 @@ fn a_last_edit_goes_before_the_replies_that_came_after_it() {
 }
 
 #[test]
+fn so_does_one_whose_last_frame_was_still_in_flight_when_they_came() {
+    paused(async {
+        let rig = Rig::new("telegram", "");
+        rig.sim.fail_next(&[Send], Fault::Slow(Duration::from_millis(400)));
+        let previewed = open(&rig, 1).await;
+        type_slowly(&previewed, [OPENING], 100).await;
+        for chat in 100..400 {
+            drop(end_with(open(&rig, chat).await, "Other"));
+        }
+        end_with(previewed, "The end.").await;
+        assert!(rig.times(Edit)[0] <= 2500, "{:?}", rig.times(Edit));
+    });
+}
+
+#[test]
 fn under_overload_few_previews_start_and_those_finish_first() {
     paused(async {
         let rig = Rig::new("telegram", "");

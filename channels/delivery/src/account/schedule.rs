@@ -154,12 +154,12 @@ impl<T> Schedule<T> {
     }
 
     pub(super) fn handle_return(&mut self, Grant { call, waiter, to }: Grant, usage: Usage, now: Instant) {
-        let (kind, ticket) = (waiter.class.kind(), self.new_ticket());
+        let kind = waiter.class.kind();
         self.account.end(call, usage.took, now);
         let of_account = self.published.iter().copied().filter(|budget| budget.scope() == Scope::Account);
         self.account.meters.hold(kind, of_account, usage.account_wait, now);
         if let Some(reply) = self.replies.get_mut(&waiter.reply).filter(|_| kind != CallKind::Typing) {
-            reply.unchanged_since = Some(ticket);
+            reply.unchanged_since = Some(call);
         }
         if let Some((owner, active_at)) = self.threads.get_mut(&to).and_then(|thread| thread.owner.as_mut())
             && *owner == waiter.reply

@@ -24,6 +24,7 @@ use tutur_chunker::Block;
 
 /// How long a reply that has ended may spend cleaning up the chat.
 const CLEANUP_TIME: Duration = Duration::from_secs(5);
+const LONG_BLOCK_BYTES: usize = 512;
 const LONGEST_WAIT_TO_STOP_TYPING: Duration = Duration::from_secs(300);
 
 /// The delivery of one reply. Its parts decide; it carries out what they decide.
@@ -127,6 +128,10 @@ impl Delivery {
         let sent = self.send_queue(None).await;
         let messages = matches!(sent, Ok(true)).then(|| &self.progress.messages[earlier..]);
         self.observers.block_ended(block.source(), messages);
+        // A channel that answers at once would otherwise let a long reply keep the thread from its sockets and timers.
+        if block.text().len() >= LONG_BLOCK_BYTES && self.mailbox.has_tasks() {
+            tokio::task::yield_now().await;
+        }
         sent.map(drop)
     }
 

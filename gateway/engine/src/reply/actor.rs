@@ -17,9 +17,9 @@ use tutur_channels::{Courier, Parcel, Problem, Report};
 use tutur_chunker::{Confirmation, Envelope};
 
 /// How much text goes to the stages before other replies on the thread get their turn.
-const BYTES_AT_ONCE: usize = 16 << 10;
+const BYTES_AT_ONCE: usize = 4 << 10;
 /// What a step with little or no text counts for.
-const LEAST_STEP_BYTES: usize = 64;
+const LEAST_STEP_BYTES: usize = 16;
 
 pub(super) struct ReplyActor {
     shared: Arc<SharedReply>,
