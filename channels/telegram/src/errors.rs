@@ -15,6 +15,7 @@ const RULES: &[(&[&str], FailureKind, &str)] = &[
     ),
     (&["can't be deleted"], Permanent("refused"), "the message can no longer be deleted"),
     (&["is too long", "message_too_long", "caption_too_long"], TooLong, "the text is too long"),
+    (&["file must be non-empty"], Media, "the file is empty"),
     (&["text is empty", "must be non-empty"], Empty, "the text shows nothing"),
     (&["to be replied not found"], QuoteMissing, "the quoted message is gone"),
     (

@@ -114,9 +114,12 @@ impl Api {
             Lost::Untrusted(cause) => {
                 let advice = match std::env::var_os("SSL_CERT_FILE").map(PathBuf::from) {
                     Some(file) if !file.is_file() => {
-                        format!("SSL_CERT_FILE names {}, which is missing", file.display())
+                        format!("SSL_CERT_FILE names {}, which is missing or is no file", file.display())
                     }
-                    Some(_) => format!("check {} and the CA in SSL_CERT_FILE", self.root_key),
+                    Some(_) => format!(
+                        "check {}, and that SSL_CERT_FILE holds, as PEM, the separate CA that signed it",
+                        self.root_key
+                    ),
                     None => format!("check {}, and for a private CA name its file in SSL_CERT_FILE", self.root_key),
                 };
                 let advice = format!("the server's certificate is not trusted; {advice}");

@@ -61,6 +61,24 @@ fn a_reply_that_has_failed_for_want_of_disk_is_not_said_to_be_stored() {
 }
 
 #[test]
+fn text_whose_sends_were_never_answered_is_kept_for_a_retry() {
+    for (text, reason) in [("A.", "uncertain"), ("A.\n\nB.\n\nC.", "unreachable")] {
+        runtime().block_on(async {
+            let world = World::new("telegram", BLOCKS);
+            world.sim.fail_with(|call| (call.kind == Send).then_some(Fault::Dropped));
+            let life = async |tutur: Tutur| open(&tutur, "r").await.deliver(futures_util::stream::iter([text])).await;
+            assert_eq!(world.live(life).await.reason(), Some(reason));
+            world.sim.fail_with(|_| None);
+            // As `tutur outbox retry` does.
+            let retry = "UPDATE replies SET state = 'pending', receipt = NULL WHERE state = 'failed' RETURNING 1";
+            world.disk.query(retry).unwrap();
+            let receipt = world.live(async |tutur| outcome(&tutur, "r").await.unwrap()).await;
+            assert_eq!((receipt.status(), &*world.sim.texts("1").join("\n\n")), (Status::Delivered, text));
+        });
+    }
+}
+
+#[test]
 fn cancelling_the_reply_that_filled_the_disk_makes_room() {
     runtime().block_on(async {
         let world = World::new("telegram", FINAL);

@@ -9,6 +9,7 @@ use super::parcel::PageKind;
 use super::piece_maker::PieceMaker;
 use super::report::{Halt, Report};
 use super::retry::{Attempts, RetryPolicy};
+use super::send::Unanswered;
 use super::typing::Typing;
 use crate::account::{Class, Permit};
 use crate::{CallKind, DeliveryOptions, Media, OnUncertain, Outcome, QueuePlace};
@@ -41,8 +42,8 @@ pub(super) struct Delivery {
     pub(super) on_uncertain: OnUncertain,
     /// Retired pages stay until the attachment that replaces them is out.
     awaits_attachment: bool,
-    /// Whether the last piece was given up on, because none of its attempts was answered.
-    pub(super) last_piece_unanswered: bool,
+    /// The last piece, if it was given up on because none of its attempts was answered.
+    pub(super) unanswered: Option<Unanswered>,
 }
 
 impl Delivery {
@@ -61,7 +62,7 @@ impl Delivery {
             journal: None,
             on_uncertain: options.on_uncertain,
             awaits_attachment: false,
-            last_piece_unanswered: false,
+            unanswered: None,
         }
     }
 
@@ -95,7 +96,10 @@ impl Delivery {
             tokio::task::coop::consume_budget().await;
             self.mailbox.check_halt()?;
             match self.mailbox.next_task() {
-                Some(Task::End) => return Box::pin(self.delete_all_pages()).await,
+                Some(Task::End) => {
+                    Box::pin(self.delete_all_pages()).await?;
+                    return self.keep_unanswered_piece().map_or(Ok(()), |problem| Err(Halt::Failed(problem)));
+                }
                 Some(task) => Box::pin(self.perform(task)).await?,
                 None => self.idle().await?,
             }

@@ -85,7 +85,7 @@ impl Delivery {
                 }
                 Shown::Yes
             }
-            Sent::Abandoned => {
+            Sent::Abandoned(_) => {
                 if self.on_uncertain == OnUncertain::Skip || self.progress.uncertain >= MOST_DOUBTFUL_PAGES {
                     self.page.pause();
                 }
@@ -179,6 +179,7 @@ impl Delivery {
         }
         self.progress.queue.pop_front();
         self.progress.confirm(Some(id));
+        self.unanswered = None;
         self.page.reset();
         self.record();
         Ok(Some(Sent::Confirmed))

@@ -20,9 +20,19 @@ const WAIT_FOR_DISK: Duration = Duration::from_secs(2);
 pub(super) enum Sent {
     Confirmed,
     /// It may or may not be in the chat, and will not be sent again.
-    Abandoned,
+    Abandoned(Piece),
     /// It is still first in the queue.
     Refused(Failure),
+}
+
+pub(super) struct Unanswered {
+    piece: Piece,
+    /// The checkpoint's loss before this one.
+    earlier_loss: Option<Problem>,
+}
+
+fn never_answered() -> Problem {
+    Problem::new("uncertain", "a message may be missing or repeated: the platform answered no attempt to send it")
 }
 
 impl Delivery {
@@ -73,9 +83,9 @@ impl Delivery {
             match sent {
                 Sent::Confirmed => any_confirmed |= !role.is_frame(),
                 _ if role.is_frame() => self.progress.queue.clear(),
-                Sent::Abandoned => {
+                Sent::Abandoned(piece) => {
                     all_confirmed = false;
-                    self.report_abandoned()?;
+                    self.report_abandoned(piece)?;
                 }
                 Sent::Refused(failure) => self.fall_back(&failure, media.filter(|_| role == Role::Attachment))?,
             }
@@ -104,8 +114,7 @@ impl Delivery {
                 self.progress.count_doubt();
                 let is_exhausted = self.progress.queue[0].doubts > PAUSES_BEFORE_REPEATS.len();
                 if role.is_frame() || self.on_uncertain == OnUncertain::Skip || is_exhausted {
-                    self.progress.queue.pop_front();
-                    return Ok(Sent::Abandoned);
+                    return Ok(self.abandon_first());
                 }
             }
             let failure = match self.attempt(permit, &attempts, media).await? {
@@ -121,8 +130,7 @@ impl Delivery {
             let doubts = self.progress.queue[0].doubts;
             if doubts >= PAUSES_BEFORE_REPEATS.len() && self.repeat_may_show_twice() {
                 self.progress.count_doubt();
-                self.progress.queue.pop_front();
-                return Ok(Sent::Abandoned);
+                return Ok(self.abandon_first());
             }
             let mut planned = self.caller.retry.plan(&mut attempts, failure, Instant::now());
             if planned.is_ok() && doubts > 0 && self.repeat_may_show_twice() {
@@ -193,6 +201,7 @@ impl Delivery {
 
     fn confirm_first(&mut self, ack: &Ack) {
         let Some(piece) = self.progress.queue.pop_front() else { return };
+        let is_frame = piece.role.is_frame();
         match (piece.role, ack.id().cloned()) {
             (Role::Text | Role::Attachment, id) => {
                 self.progress.confirm(id);
@@ -205,29 +214,46 @@ impl Delivery {
             (Role::Stream, Some(id)) => self.page.handle_stream_started(id, piece.markdown),
             (Role::Page(_) | Role::Stream, None) => {}
         }
-        self.last_piece_unanswered = false;
+        self.unanswered = self.unanswered.take().filter(|_| is_frame);
         self.observers.message_shown();
         self.typing.handle_new_message(Instant::now());
         self.record();
     }
 
+    fn abandon_first(&mut self) -> Sent {
+        self.progress.queue.pop_front().map_or(Sent::Confirmed, Sent::Abandoned)
+    }
+
     /// Goes on without a piece, unless the platform seems to answer no send at all.
-    fn report_abandoned(&mut self) -> Result<(), Halt> {
-        let skips = self.on_uncertain == OnUncertain::Skip;
-        let message = if skips {
-            "a message may be missing: the platform never answered, and onUncertain is \"skip\""
-        } else {
-            "a message may be missing or repeated: the platform answered no attempt to send it"
-        };
-        self.report_loss(Problem::new("uncertain", message));
+    fn report_abandoned(&mut self, piece: Piece) -> Result<(), Halt> {
         // A page that the piece was to replace may now be the only copy of that text.
         for page in self.progress.retired.extract_if(.., |page| !page.spare).collect::<Vec<_>>() {
             self.progress.confirm(Some(page.id));
         }
-        if !skips && std::mem::replace(&mut self.last_piece_unanswered, true) {
+        if self.on_uncertain == OnUncertain::Skip {
+            let message = "a message may be missing: the platform never answered, and onUncertain is \"skip\"";
+            self.report_loss(Problem::new("uncertain", message));
+        } else if self.unanswered.is_some() {
+            let is_text = piece.role == Role::Text;
+            self.progress.queue.push_front(Piece { doubts: 0, ..piece });
+            // An attachment is resumed only from the front of the queue.
+            if is_text {
+                self.keep_unanswered_piece();
+            }
             return Err(Halt::failed("unreachable", "the platform answered no attempt to send two messages in a row"));
+        } else {
+            self.unanswered = Some(Unanswered { piece, earlier_loss: self.progress.loss.clone() });
+            self.report_loss(never_answered());
         }
         Ok(())
+    }
+
+    /// The reply ends with nothing confirmed after a text that was given up on, so a retry can start from that text.
+    pub(super) fn keep_unanswered_piece(&mut self) -> Option<Problem> {
+        let Unanswered { piece, earlier_loss } = self.unanswered.take().filter(|it| it.piece.role == Role::Text)?;
+        self.progress.queue.push_front(Piece { doubts: 0, ..piece });
+        self.progress.loss = earlier_loss;
+        Some(never_answered())
     }
 
     fn report_loss(&mut self, problem: Problem) {
