@@ -117,8 +117,7 @@ def routes(tutur: Program) -> Results:
         yield "GET /openapi.json", {**answer, "body": dict.fromkeys(answer["body"], True)}
         answer = gateway.call("GET /metrics")
         yield "GET /metrics", {**answer, "body": None}
-        for name, labels in metric_labels(answer["body"]).items():
-            yield f"metric {name}", labels
+        yield "metrics", metric_labels(answer["body"])
 
 
 def outbox(tutur: Program) -> Results:

@@ -3,10 +3,12 @@
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 /// Every character but white space that a reader of this Markdown would see.
-fn visible(markdown: &str) -> Vec<char> {
+pub(crate) fn visible(markdown: &str) -> Vec<char> {
+    // A row of one pipe is an empty row to other parsers, but ends the table to this one.
+    let lines: Vec<_> = markdown.lines().map(|line| if line.trim_end() == "|" { "| |" } else { line }).collect();
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     let (mut visible, mut in_header, mut in_code) = (Vec::new(), false, false);
-    for event in Parser::new_ext(markdown, options) {
+    for event in Parser::new_ext(&lines.join("\n"), options) {
         match event {
             // As bullets, a header is shown beside each cell and not above them.
             Event::Start(Tag::TableHead) | Event::End(TagEnd::TableHead) => in_header = !in_header,

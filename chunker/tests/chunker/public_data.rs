@@ -31,6 +31,12 @@ fn setups(min: usize, max: usize) -> [Setup; 4] {
     ]
 }
 
+/// The text without what a repair may change: white space, and the width of a table's rule.
+fn without_layout(text: &str) -> String {
+    let is_rule = |line: &&str| line.contains('|') && line.chars().all(|c| "|-: ".contains(c));
+    text.lines().filter(|line| !is_rule(line)).flat_map(str::split_whitespace).collect()
+}
+
 #[test]
 #[ignore = "needs $SHARED/data/replies.jsonl"]
 fn replies_obey_the_laws_and_merge_back() {
@@ -48,9 +54,14 @@ fn replies_obey_the_laws_and_merge_back() {
             for run in &runs {
                 let original = run.original().replace("\r\n", "\n");
                 assert_eq!(run.original(), &text[run.source()]);
-                // A run that starts inside a construct opens it again, ahead of its own text.
-                let found = run.text().find(original.trim_start());
-                assert!(found == Some(0) || found.is_some() && run.source().start > 0, "{run:?}");
+                if run.source().start == 0 {
+                    assert!(run.text().starts_with(original.trim_start()), "{run:?}");
+                } else {
+                    // A later run keeps its repairs, which add markers and escapes but take nothing away.
+                    let shown = without_layout(run.text());
+                    let mut shown = shown.chars();
+                    assert!(without_layout(&original).chars().all(|wanted| shown.any(|c| c == wanted)), "{run:?}");
+                }
             }
         }
     }
