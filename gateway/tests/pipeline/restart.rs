@@ -75,6 +75,27 @@ fn the_piece_in_flight_is_uncertain_and_the_rest_arrives_once() {
 }
 
 #[test]
+fn a_preview_in_a_chat_that_moved_is_finished_there_after_a_crash() {
+    runtime().block_on(async {
+        let world = World::new("telegram", PREVIEW);
+        let new_chat = format!("{}0", world.sim.group());
+        world.sim.fail_next(&[Send], Fault::Moved);
+        let first_life = async |tutur| {
+            let reply = open_at(&tutur, "r", Target::new("telegram", world.sim.group())).await;
+            reply.push("The ferry leaves the north pier at nine, and ").unwrap();
+            wait(10_000).await;
+            assert_eq!(world.sim.texts(&new_chat).len(), 1);
+            world.sim.down_for(Duration::from_secs(5));
+            hand_over(reply, "returns at noon.").await;
+        };
+        world.live(first_life).await;
+        let receipt = world.live(async |tutur| outcome(&tutur, "r").await.unwrap()).await;
+        assert_eq!(world.sim.texts(&new_chat), ["The ferry leaves the north pier at nine, and returns at noon."]);
+        assert_eq!((receipt.status(), receipt.uncertain()), (Status::Delivered, 0));
+    });
+}
+
+#[test]
 fn an_expired_reply_and_one_for_a_chat_that_is_gone_fail_and_are_not_tried_again() {
     runtime().block_on(async {
         let world = World::new("telegram", FINAL);

@@ -88,9 +88,9 @@ impl Caller {
         self.reply_to = ReplyToMode::Off;
     }
 
-    /// Whether the chat has got a new id since this was last asked.
-    pub(super) fn take_chat_moved(&mut self) -> bool {
-        std::mem::take(&mut self.chat_moved)
+    /// The chat's new id, if it has got one since this was last asked.
+    pub(super) fn take_new_chat_id(&mut self) -> Option<String> {
+        std::mem::take(&mut self.chat_moved).then(|| self.address.chat().to_owned())
     }
 
     pub(super) fn attempts(&self) -> Attempts {
@@ -150,7 +150,9 @@ impl Caller {
             FailureKind::AccountLimited(wait) => permit.usage.account_wait = self.rate_limit_wait(*wait),
             FailureKind::Stopped => self.mailbox.halt(Halt::Cancelled),
             FailureKind::Moved(chat) if chat != self.address.chat() => {
+                tracing::warn!("the chat's id is now {chat}");
                 self.move_to(chat);
+                self.chat_moved = true;
                 let kind = match call {
                     Call::Edit(..) | Call::Delete(_) => FailureKind::MessageGone,
                     _ => FailureKind::Transient,
@@ -176,13 +178,11 @@ impl Caller {
         }
     }
 
-    fn move_to(&mut self, chat: &str) {
-        tracing::warn!("the chat's id is now {chat}");
+    pub(super) fn move_to(&mut self, chat: &str) {
         self.address.move_to(chat.to_owned());
         self.place.enter(&self.address);
         // The quoted id would name another message in the new chat.
         self.stop_quoting();
-        self.chat_moved = true;
     }
 
     fn rate_limit_wait(&mut self, named: Option<Duration>) -> Duration {

@@ -23,6 +23,9 @@ pub struct Checkpoint {
     pub(super) queue: VecDeque<Piece>,
     pub(super) page: Option<StoredPage>,
     pub(super) retired: Vec<Retired>,
+    /// The chat's new id, if it has got one. The ids in `page` and `retired` are then of that chat.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) moved_to: Option<String>,
     pub(super) messages: Vec<MessageId>,
     pub(super) confirmed: u32,
     pub(super) uncertain: u32,
@@ -59,6 +62,7 @@ impl Checkpoint {
             queue: self.queue.clone(),
             page: self.page.clone(),
             retired: self.retired.clone(),
+            moved_to: self.moved_to.clone(),
             messages: Vec::new(),
             loss: self.loss.clone(),
             ..*self

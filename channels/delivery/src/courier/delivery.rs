@@ -67,6 +67,9 @@ impl Delivery {
     }
 
     pub(super) fn resume(&mut self, journal: Arc<dyn Journal>, checkpoint: Checkpoint) {
+        if let Some(chat) = &checkpoint.moved_to {
+            self.caller.move_to(chat);
+        }
         if checkpoint.has_begun() {
             self.caller.place.reclaim();
         }
@@ -79,6 +82,7 @@ impl Delivery {
         let panicked = |_| Err(Halt::failed("internal", "delivery panicked; see the log"));
         let halt = AssertUnwindSafe(self.run()).catch_unwind().await.unwrap_or_else(panicked).err();
         let _ = AssertUnwindSafe(Box::pin(self.clean_up(halt.as_ref()))).catch_unwind().await;
+        self.mailbox.clear();
         if halt != Some(Halt::Suspended) {
             self.progress.count_doubt();
         }
@@ -209,7 +213,8 @@ impl Delivery {
 
     /// Once a chat has a new id, the ids of its pages would name other messages.
     fn forget_pages_if_moved(&mut self) {
-        if self.caller.take_chat_moved() {
+        if let Some(chat) = self.caller.take_new_chat_id() {
+            self.progress.moved_to = Some(chat);
             self.page.retire();
             self.progress.retired.clear();
         }

@@ -60,6 +60,11 @@ impl Mailbox {
         }
     }
 
+    /// Frees what will never be sent. The stages before the courier may keep the mailbox for a while yet.
+    pub(super) fn clear(&self) {
+        self.tasks.take();
+    }
+
     pub(super) fn has_tasks(&self) -> bool {
         !self.tasks.borrow().is_empty()
     }

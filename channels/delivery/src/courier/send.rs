@@ -174,8 +174,10 @@ impl Delivery {
             },
         };
         let outcome = self.call(permit, call).await;
-        if outcome.as_ref().is_err_and(|failure| *failure.kind() != FailureKind::Uncertain) {
-            self.progress.queue[0].unanswered_since = earlier;
+        if let Some(kind) = outcome.as_ref().err().map(Failure::kind).filter(|kind| **kind != FailureKind::Uncertain) {
+            // A channel that cannot send such an attachment did not send it at an earlier attempt either.
+            let never_left = role == Role::Attachment && *kind == FailureKind::Unsupported;
+            self.progress.queue[0].unanswered_since = earlier.filter(|_| !never_left);
             self.record();
         }
         Ok(outcome)

@@ -183,6 +183,14 @@ async fn run(seed: u64) -> Vec<Option<Receipt>> {
 }
 
 #[test]
+fn rare_stories_hold_too() {
+    // A crash after a chat moved; a crash just before an attachment that the channel cannot send; a halted attachment.
+    for seed in [84_042, 35_227, 60_958] {
+        runtime().block_on(run(seed));
+    }
+}
+
+#[test]
 fn nothing_is_lost_or_repeated_unless_the_receipt_says_so() {
     let seeds = std::env::var("TUTUR_SEEDS").unwrap_or("0..500".into());
     let (from, to) = seeds.split_once("..").expect("TUTUR_SEEDS is a range, such as 0..500");
