@@ -20,6 +20,8 @@ use tutur::channels::CallKind;
 use tutur::channels::simulator::{Fault, Simulator};
 use tutur::{ErrorKind, Receipt, Reply, ReplyOptions, Tutur};
 
+const LONGEST_PAUSE_MS: u64 = 2500;
+
 /// What one producer did before it finished or died.
 #[derive(Default)]
 struct Produced {
@@ -164,7 +166,10 @@ async fn run(seed: u64) -> Vec<Option<Receipt>> {
     wait(story.downtime).await;
     let last_life = async |tutur: Tutur| {
         let receipts = timeout(Duration::from_hours(24), receipts(&tutur, &story)).await.expect("a reply never ended");
-        assert_eq!((tutur.open_replies(), tutur.buffered_bytes()), (0, 0));
+        assert_eq!(tutur.open_replies(), 0);
+        // A reply that ends during a human pause keeps the attachments behind that pause until it is over.
+        wait(LONGEST_PAUSE_MS).await;
+        assert_eq!(tutur.buffered_bytes(), 0);
         receipts
     };
     let receipts = world.live(last_life).await;
