@@ -13,9 +13,9 @@ pub use tutur_channel_core::{
     async_trait, http, is_loopback, receive,
 };
 pub use tutur_delivery::{
-    Account, AccountStats, Checkpoint, CodeFile, Courier, DeliveryOptions, Frame, FrameShown, Halt, Journal, LongCode,
-    Notify, OnUncertain, Parcel, Posted, Posting, Problem, Progress, Prompt, QuestionJournal, QueuePlace, ReplyToMode,
-    Report, StatusWords, as_text, unix_millis,
+    Account, AccountStats, CallGate, Checkpoint, CodeFile, Courier, DeliveryOptions, Frame, FrameShown, Halt, Journal,
+    LongCode, Notify, OnUncertain, Parcel, Posted, Posting, Problem, Progress, Prompt, QuestionJournal, QueuePlace,
+    ReplyToMode, Report, StatusWords, as_text, unix_millis,
 };
 pub use tutur_render::Fitter;
 

@@ -45,6 +45,16 @@ impl Builder {
         self
     }
 
+    /// Keeps replies in the PostgreSQL at this URL, and acts as one with the other programs that do. The URL is that of
+    /// the gateway's `gateway.database`.
+    #[cfg(feature = "postgres")]
+    pub fn database(mut self, url: impl Into<String>) -> Self {
+        let url = url.into();
+        self.options.outbox =
+            Some(Box::new(move || Outbox::start_shared(Arc::new(tutur_postgres::Postgres::new(&url)?))));
+        self
+    }
+
     /// Keeps replies in a store of your own until they are delivered, and resumes those that it holds.
     pub fn store(mut self, store: impl Store) -> Self {
         self.options.outbox = Some(Box::new(|| Outbox::start(Arc::new(store))));

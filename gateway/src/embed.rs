@@ -79,6 +79,15 @@ impl Tutur {
         self.engine.questions().answer(reply, ask).await
     }
 
+    /// Cancels the reply with this id and closes its questions, even if another program on the same database has it.
+    /// Gives its receipt, or `None` if there is no such reply.
+    ///
+    /// # Errors
+    /// If the outbox cannot be used.
+    pub async fn cancel(&self, id: &str) -> Result<Option<Receipt>, Error> {
+        self.engine.cancel(id).await
+    }
+
     /// Applies a config to the replies opened from now on.
     ///
     /// # Errors

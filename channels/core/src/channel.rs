@@ -189,6 +189,10 @@ pub trait Channel: Send + Sync + 'static {
         Err(Failure::unsupported("take webhooks"))
     }
 
+    /// Learns of a message that another gateway's [`handle_webhook`](Channel::handle_webhook) gave. It is for a channel
+    /// that remembers what it hears, where several gateways share the account.
+    fn note_message(&self, message: &Incoming) {}
+
     /// Answers the request that verifies a webhook, given its query string: the result is the response's body.
     ///
     /// A wrong token fails with the reason `unauthorized`, and a malformed request with `refused`. A new channel

@@ -2,6 +2,7 @@
 
 use crate::{Failure, Inbox, Incoming, MessageId, Press};
 use bytes::Bytes;
+use serde::{Deserialize, Serialize};
 
 /// The result of [`Channel::handle_webhook`](crate::Channel::handle_webhook).
 #[derive(Debug)]
@@ -18,7 +19,8 @@ pub struct WebhookAnswer {
 }
 
 /// Something that a user did.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 #[allow(clippy::large_enum_variant, reason = "a request holds few, and only for a moment")]
 pub enum Heard {

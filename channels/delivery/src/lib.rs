@@ -10,7 +10,7 @@ mod status_words;
 
 pub use account::{Account, AccountStats, QueuePlace};
 pub use courier::{
-    Checkpoint, CodeFile, Courier, Frame, FrameShown, Halt, Journal, Parcel, Problem, Report, unix_millis,
+    CallGate, Checkpoint, CodeFile, Courier, Frame, FrameShown, Halt, Journal, Parcel, Problem, Report, unix_millis,
 };
 pub use frame_pace::FramePace;
 pub use options::{DeliveryOptions, LongCode, Notify, OnUncertain, ReplyToMode};

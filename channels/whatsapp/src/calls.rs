@@ -137,6 +137,10 @@ impl Channel for WhatsApp {
         self.answer_webhook(&request)
     }
 
+    fn note_message(&self, message: &Incoming) {
+        self.with_files.note(message);
+    }
+
     fn webhook_challenge(&self, query: &str) -> Result<String, Failure> {
         self.challenge(query, "unauthorized")
     }

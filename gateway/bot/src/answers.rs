@@ -7,7 +7,7 @@ use super::queues::{Queue, Task, Work};
 use serde_json::json;
 use std::sync::Arc;
 use tutur_config::Notice;
-use tutur_engine::{Answer, Question, Target};
+use tutur_engine::{Answer, Question, Target, Tenure};
 
 /// What the turn that brings this question's answer replies to.
 fn message_of(question: &Question) -> Message {
@@ -24,18 +24,28 @@ impl Shared {
     /// Runs for as long as the engine does.
     pub(super) async fn pass_answers_on(self: Arc<Self>) {
         let mut settled = self.engine.questions().settled();
-        self.clone().restore().await;
         while let Some(question) = settled.recv().await {
-            if !self.is_stopping() {
-                self.pass_on(&question).await;
+            // Otherwise it is found when the account is next taken up.
+            if let Some(tenure) = self.tenure_of(&question.target).filter(|_| !self.is_stopping()) {
+                self.take_up(&tenure).await;
+                tenure.period().run(self.pass_on(&question)).await;
             }
         }
     }
 
     /// Gives up the questions that a backend of the last process awaited. Call it before any turn is taken up again.
-    pub(super) async fn give_up_awaited(self: &Arc<Self>) {
+    pub(super) async fn give_up_awaited(self: &Arc<Self>, tenure: &Tenure) {
+        self.pass_on_all(tenure, |it| matches!(self.answers(&message_of(it)), Some(Answers::DuringTurn) | None)).await;
+    }
+
+    /// Passes on the outcomes that the last owner did not.
+    pub(super) async fn pass_on_unheard(self: &Arc<Self>, tenure: &Tenure) {
+        self.pass_on_all(tenure, |question| question.answer != Answer::Open).await;
+    }
+
+    async fn pass_on_all(self: &Arc<Self>, tenure: &Tenure, is_meant: impl Fn(&Question) -> bool) {
         for question in self.engine.questions().of_bot().await {
-            if matches!(self.answers(&message_of(&question)), Some(Answers::DuringTurn) | None) {
+            if tenure.covers(&question.target) && is_meant(&question) {
                 self.pass_on(&question).await;
             }
         }
@@ -47,7 +57,7 @@ impl Shared {
             self.queues.lock().get(&message.conversation()).is_some_and(|it| it.is_running(&question.reply));
         let push = |task| self.change_queue(&message, |queue| queue.push_first(Work::new(message.clone(), task)));
         match (self.answers(&message), &question.answer) {
-            (Some(Answers::DuringTurn), _) if is_running => {}
+            (Some(Answers::DuringTurn), _) if is_running || self.engine.follows(&question.reply) => {}
             // What waited for it is gone, perhaps after it had acted on the answer.
             (Some(Answers::DuringTurn) | None, _) => {
                 self.give_up(&message, Notice::AnswerUncertain, |it| it.reply == question.reply).await;

@@ -70,7 +70,7 @@ impl Shared {
             Command::New => {
                 self.drop_questions(&message.target).await;
                 let _ = self.engine.questions().close_thread(&message.target).1.await;
-                self.backends.forget(&message.conversation());
+                self.backends.forget(|it| *it == message.conversation());
                 let forgotten = self.notes.forget(&message.conversation()).await;
                 forgotten.map(|()| notices.text(Notice::NewConversation).to_owned())
             }

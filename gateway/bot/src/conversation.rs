@@ -13,7 +13,7 @@ use tutur_channels::unix_millis;
 /// Why a message got no answer.
 #[derive(Debug, PartialEq)]
 pub(super) enum Unanswered {
-    /// Tutur is shutting down. The message stays stored, and the next start answers it.
+    /// Tutur is shutting down, or the account has moved. The message stays stored, and the next owner answers it.
     Postponed,
     /// It never will.
     Dropped,
@@ -50,8 +50,11 @@ impl Shared {
 
     async fn finish(self: Arc<Self>, work: Work, stop: Stop) {
         // A panic costs this work alone, and is not repeated at each start.
-        let done = AssertUnwindSafe(self.work(&work, &stop)).catch_unwind().await;
-        let is_postponed = matches!(done, Ok(Err(Unanswered::Postponed)));
+        let tenure = self.tenure_of(&work.latest().target);
+        let _hold = tenure.as_ref().and_then(|tenure| tenure.term().hold());
+        let in_term = async { tenure.as_ref()?.term().run(self.work(&work, &stop)).await };
+        let done = AssertUnwindSafe(in_term).catch_unwind().await;
+        let is_postponed = matches!(done, Ok(None | Some(Err(Unanswered::Postponed))));
         let finished = self.change_queue(work.latest(), |queue| queue.finish(&work.latest().id));
         let was_stored = |work: &Work| !is_postponed && matches!(work.task, Task::Ask | Task::Run(_));
         // The latest goes last: after a crash, its reply tells that the others were answered with it.

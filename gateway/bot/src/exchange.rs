@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 use tokio::sync::watch;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 use tutur_config::{Notice, Settings, Word};
 use tutur_engine::{InputQueue, Receipt, Reply, Status};
 use tutur_streams::Event;
@@ -94,6 +94,7 @@ impl Shared {
         stop: &Stop,
     ) -> Result<Asked, Unanswered> {
         let (setup, latest) = (self.engine.setup(), work.latest());
+        let tenure = self.tenure_of(&latest.target);
         let agent = latest.agent(&setup.config).ok_or(Unanswered::Dropped)?;
         let backend = agent.backend.as_ref().ok_or(Unanswered::Dropped)?;
         let account =
@@ -123,6 +124,10 @@ impl Shared {
         };
         let Some(parts) = unless_ended(reply, stop, gather).await.transpose()? else { return Ok(Asked::default()) };
         let (text, answers) = (prompt::text(&parts), self.answers_for(work).await);
+        // The questions may have left with the account. Its next owner takes the turn again.
+        if tenure.is_none_or(|tenure| tenure.period().has_ended()) {
+            return Err(Unanswered::Postponed);
+        }
         if answers.is_empty() && (!has_message || text.is_empty() && files.fetched.is_empty()) {
             return Ok(Asked { may_be_silent: true, ..Asked::default() });
         }
@@ -236,7 +241,10 @@ impl Shared {
                 () = wait_beside_others => Ok(()),
             }
         };
+        let began = Instant::now();
         let asked = unless_ended(reply, stop, asking).await;
+        let outcome = asked.as_ref().map_or("stopped", |asked| if asked.is_ok() { "finished" } else { "failed" });
+        self.metrics.record_turn(call.agent, outcome, began.elapsed());
         call.state.save_what_is_left().await;
         let is_broken = !matches!(asked, Some(Ok(()))) || !InputQueue::of(call.ticket).is_open();
         let asked = asked.and_then(Result::err).map(|failure| fail(reply, call.settings, failure));

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use tracing::Instrument;
 use tutur_channels::{Incoming, ReplyToMode};
 use tutur_config::{AccountConfig, BotSettings, Notice, Overrides};
-use tutur_engine::{Error, ErrorKind, Status, Target};
+use tutur_engine::{Error, ErrorKind, Status, Target, Tenure};
 
 fn work(message: Message, settings: &BotSettings) -> Work {
     let task = Command::parse(&message.text, &settings.commands).map_or(Task::Ask, Task::Run);
@@ -37,9 +37,11 @@ impl Shared {
     ) -> Result<(), Error> {
         let (setup, mut message) = (self.engine.setup(), Message::new(channel, account, bot_name, incoming));
         // A repeat must not answer a question that was asked after it was written.
-        if self.notes.has_seen(&message).await
-            || self.engine.questions().take_message((channel, account), incoming).await?
-        {
+        if self.notes.has_seen(&message).await {
+            return Ok(());
+        }
+        self.metrics.record_incoming((channel, account), if incoming.is_edit() { "edit" } else { "message" });
+        if self.engine.questions().take_message((channel, account), incoming).await? {
             return Ok(());
         }
         let (written_in, settings) = (message.target.clone(), message.bot_settings(&setup.config));
@@ -81,36 +83,42 @@ impl Shared {
         allowed
     }
 
-    /// Queues what an earlier process accepted and did not answer, once, and ahead of anything new.
-    pub(super) async fn restore(self: Arc<Self>) {
-        let restore = async || {
-            self.give_up_awaited().await;
-            let mut waiting = self.notes.unanswered().await;
-            if !waiting.is_empty() {
-                tracing::info!(messages = waiting.len(), "taking up the messages left from the last run");
+    /// Queues the messages and answers that an earlier owner took and did not act on.
+    pub(super) async fn restore(self: &Arc<Self>, tenure: &Tenure) {
+        self.give_up_awaited(tenure).await;
+        let mut waiting = self.notes.unanswered().await;
+        waiting.retain(|message| tenure.covers(&message.target));
+        if !waiting.is_empty() {
+            tracing::info!(messages = waiting.len(), "taking up the messages left from the last run");
+        }
+        let mut begun = Vec::new();
+        for id in Vec::from_iter(waiting.iter().map(|message| message.id.clone())) {
+            if self.engine.stored_receipt(&id).await.ok().flatten().is_some_and(|it| it.status() != Status::Cancelled) {
+                let others = self.notes.messages_of_turn(&id).await;
+                begun.push(Vec::from_iter(waiting.extract_if(.., |it| it.id == id || others.contains(&it.id))));
             }
-            let mut begun = Vec::new();
-            for id in Vec::from_iter(waiting.iter().map(|message| message.id.clone())) {
-                if self.engine.receipt(&id).await.ok().flatten().is_some_and(|it| it.status() != Status::Cancelled) {
-                    let others = self.notes.messages_of_turn(&id).await;
-                    begun.push(Vec::from_iter(waiting.extract_if(.., |it| it.id == id || others.contains(&it.id))));
-                }
-            }
-            // All at once, or a turn would start without its later messages.
-            let (setup, mut queues) = (self.engine.setup(), self.queues.lock());
-            let begun = begun.into_iter().map(|messages| (messages, true));
-            for (messages, has_begun) in begun.chain(waiting.into_iter().map(|message| (vec![message], false))) {
-                let Some(first) = messages.first().cloned() else { continue };
-                let settings = first.bot_settings(&setup.config);
-                let queue = self.open_queue(&mut queues, &first);
-                queue.restore(Work { messages, has_begun, ..work(first, &settings) }, &settings);
-            }
-        };
-        self.restored.get_or_init(restore).await;
+        }
+        self.queue_again(begun, waiting);
+        self.pass_on_unheard(tenure).await;
+    }
+
+    /// All at once, or a turn would start without its later messages.
+    fn queue_again(self: &Arc<Self>, begun: Vec<Vec<Message>>, waiting: Vec<Message>) {
+        let (setup, mut queues) = (self.engine.setup(), self.queues.lock());
+        let begun = begun.into_iter().map(|messages| (messages, true));
+        for (messages, has_begun) in begun.chain(waiting.into_iter().map(|message| (vec![message], false))) {
+            let Some(first) = messages.first().cloned() else { continue };
+            let settings = first.bot_settings(&setup.config);
+            let queue = self.open_queue(&mut queues, &first);
+            queue.restore(Work { messages, has_begun, ..work(first, &settings) }, &settings);
+        }
     }
 
     async fn admit(self: Arc<Self>, message: Message, written_in: Target) -> Result<(), Error> {
-        self.clone().restore().await;
+        let moved = || Error::new(ErrorKind::Busy, "the account has moved to another node");
+        let tenure = self.tenure_of(&message.target).ok_or_else(moved)?;
+        self.take_up(&tenure).await;
+        let _hold = tenure.period().hold().ok_or_else(moved)?;
         // A webhook may bring it twice at once.
         if self.notes.has_seen(&message).await {
             return Ok(());

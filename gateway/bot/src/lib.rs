@@ -12,6 +12,7 @@ mod intake;
 mod listeners;
 mod message;
 mod notes;
+mod ownership;
 mod prompt;
 mod queues;
 mod refusals;
@@ -28,8 +29,8 @@ use parking_lot::Mutex;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use tokio::runtime::Handle;
-use tokio::sync::OnceCell;
 use tutur_engine::Engine;
+use tutur_server::Metrics;
 
 /// Clones are the same bot.
 #[derive(Clone)]
@@ -42,8 +43,8 @@ struct Shared {
     listeners: Mutex<listeners::Listeners>,
     queues: Mutex<queues::Queues>,
     refusals: Mutex<refusals::Refusals>,
-    /// Set once the messages that an earlier process left unanswered are queued.
-    restored: OnceCell<()>,
+    tenures: ownership::Tenures,
+    metrics: Metrics,
     stopping: AtomicBool,
     /// Where its tasks run, whichever thread a webhook arrives on.
     runtime: Handle,
@@ -51,7 +52,7 @@ struct Shared {
 
 impl Bot {
     /// Returns at once: credentials are checked, and accounts listened to, in the background of the current runtime.
-    pub fn start(engine: Engine, notes: Notes) -> Self {
+    pub fn start(engine: Engine, notes: Notes, metrics: Metrics) -> Self {
         let bot = Arc::new(Shared {
             engine,
             notes,
@@ -59,7 +60,8 @@ impl Bot {
             listeners: Mutex::default(),
             queues: Mutex::default(),
             refusals: Mutex::default(),
-            restored: OnceCell::new(),
+            tenures: ownership::Tenures::default(),
+            metrics,
             stopping: AtomicBool::new(false),
             runtime: Handle::current(),
         });

@@ -22,11 +22,14 @@ struct Listener {
     adapter: Arc<dyn Channel>,
     listens: bool,
     task: JoinHandle<()>,
+    /// It goes on if `task` gives up, since a webhook may still bring messages.
+    taking_up: JoinHandle<()>,
 }
 
 impl Drop for Listener {
     fn drop(&mut self) {
         self.task.abort();
+        self.taking_up.abort();
     }
 }
 
@@ -63,21 +66,30 @@ impl Listener {
     fn start(bot: &Arc<Shared>, config: &AccountConfig, adapter: Arc<dyn Channel>, listens: bool) -> Self {
         let span = tracing::error_span!(parent: None, "account", channel = config.channel, account = config.name);
         bot.engine.questions().set_listened_to((&config.channel, &config.name), listens);
+        bot.metrics.set_given_up((&config.channel, &config.name), false);
         let (bot, config, listened_to) = (bot.clone(), config.clone(), adapter.clone());
         let runtime = bot.runtime.clone();
+        let taking_up = runtime.spawn(bot.clone().take_up_each_tenure(config.channel.clone(), config.name.clone()));
         let run = async move {
-            run(bot.clone(), config.clone(), listened_to, listens).await;
-            bot.engine.questions().set_listened_to((&config.channel, &config.name), false);
+            let at = (&*config.channel, &*config.name);
+            let listen = || run(bot.clone(), config.clone(), listened_to.clone(), listens);
+            let has_failed = bot.engine.while_owner(at, listen).await;
+            bot.metrics.set_given_up(at, has_failed);
+            bot.engine.questions().set_listened_to(at, false);
         };
-        Self { adapter, listens, task: runtime.spawn(run.instrument(span)) }
+        Self { adapter, listens, task: runtime.spawn(run.instrument(span)), taking_up }
     }
 }
 
-async fn run(bot: Arc<Shared>, config: AccountConfig, adapter: Arc<dyn Channel>, listens: bool) {
+/// Tells whether it has ended because of a failure.
+async fn run(bot: Arc<Shared>, config: AccountConfig, adapter: Arc<dyn Channel>, listens: bool) -> bool {
     let bot_name = match tutur_engine::bot_name(&*adapter).await {
         Ok(name) if listens => name,
-        Ok(_) => return,
-        Err(failure) => return tracing::error!("the credentials under {} do not work: {failure}", config.written_at),
+        Ok(_) => return false,
+        Err(failure) => {
+            tracing::error!("the credentials under {} do not work: {failure}", config.written_at);
+            return true;
+        }
     };
     let AccountConfig { channel, name, allow_from, written_at, .. } = config;
     if allow_from.is_empty() && bot.engine.setup().config.binding(&channel, &name).is_some() {
@@ -90,6 +102,7 @@ async fn run(bot: Arc<Shared>, config: AccountConfig, adapter: Arc<dyn Channel>,
         return std::future::pending().await;
     }
     tracing::error!("cannot receive messages: {failure}");
+    true
 }
 
 struct AccountInbox {
@@ -133,6 +146,7 @@ impl Inbox for AccountInbox {
     }
 
     async fn press(&self, press: Press) -> Option<String> {
+        self.bot.metrics.record_incoming((&self.channel, &self.account), "press");
         self.bot.engine.questions().acknowledge_press((&self.channel, &self.account), &press).await
     }
 
@@ -142,6 +156,10 @@ impl Inbox for AccountInbox {
 
     async fn save_cursor(&self, cursor: &str) {
         self.bot.notes.set_cursor(&self.cursor_key(), cursor).await;
+    }
+
+    fn note_disconnection(&self, in_a_row: u32) {
+        self.bot.metrics.record_disconnection((&self.channel, &self.account), in_a_row);
     }
 
     fn allows(&self, sender: &str) -> bool {

@@ -53,6 +53,12 @@ impl Conversation {
         Self(json!([target.channel(), target.account(), address.chat(), address.thread()]).to_string())
     }
 
+    /// A target on its account.
+    pub(super) fn account(&self) -> Option<Target> {
+        let (channel, account, chat, _): (String, String, String, Value) = serde_json::from_str(&self.0).ok()?;
+        Some(Target::new(channel, chat).with_account(account))
+    }
+
     /// How the conversations of all of a chat's threads begin.
     pub(super) fn prefix_of_chat(target: &Target) -> String {
         let whole = json!([target.channel(), target.account(), target.address().chat()]).to_string();

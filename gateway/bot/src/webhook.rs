@@ -1,7 +1,7 @@
 //! Hands a platform's HTTP requests to its channel. The channel checks who sent them, and not the gateway's token.
 
-use super::Bot;
 use super::message::Message;
+use super::{Bot, Shared};
 use actix_web::http::StatusCode;
 use actix_web::http::header::X_CONTENT_TYPE_OPTIONS;
 use actix_web::web::{self, BytesMut, Data, Path, Payload, ServiceConfig};
@@ -11,7 +11,7 @@ use serde_json::json;
 use std::sync::Arc;
 use std::time::Duration;
 use tutur_channels::{Bytes, Channel, Failure, FailureKind, Heard, Press};
-use tutur_engine::{MemoryCharge, Target};
+use tutur_engine::{Error, MemoryCharge, Target};
 use tutur_server::Refusal;
 
 /// WhatsApp's own limit is 3 MB.
@@ -41,14 +41,8 @@ async fn webhook(
     for (message, failure) in &answer.undelivered {
         engine.note_undelivered((&channel, &account), message, failure).await?;
     }
-    for heard in answer.take_heard() {
-        match heard {
-            // A webhook may come before the bot's name is known, so its messages' ids must be unique without it.
-            Heard::Message(message) => bot.0.receive((&channel, &account), "", &message).await?,
-            Heard::Press(press) => bot.take_press((&channel, &account), &*adapter, &press).await?,
-            _ => {}
-        }
-    }
+    let heard = engine.pass_to_owner((&channel, &account), answer.take_heard()).await?;
+    bot.0.take_heard((&channel, &account), &*adapter, heard).await?;
     Ok(from_channel(answer.response))
 }
 
@@ -89,19 +83,6 @@ impl Bot {
         found.map(|(_, account)| account.channel().clone()).ok_or_else(missing)
     }
 
-    /// A webhook's response shows nothing, so only a private chat can tell one person what came of their press.
-    async fn take_press(&self, at: (&str, &str), adapter: &dyn Channel, press: &Press) -> Result<(), Refusal> {
-        let line = self.0.engine.questions().take_press(at, press).await?;
-        if let Some(line) = line.filter(|_| !adapter.is_group(press.address().chat())) {
-            let target = Target::at(at.0, press.address().clone()).with_account(at.1);
-            let message = Message::standing_for(&json!([target, press.token()]), target, "");
-            if self.0.lets_in(&message) {
-                self.0.say_soon(&message, message.id.clone(), line);
-            }
-        }
-        Ok(())
-    }
-
     fn refuse(&self, channel: &str, account: &str, failure: &Failure) -> Refusal {
         self.0.refusals.lock().warn(format!("refused a {channel} webhook for the account {account:?}: {failure}"));
         match failure.kind() {
@@ -110,5 +91,49 @@ impl Bot {
             FailureKind::Unsupported => Refusal::not_found(failure),
             _ => Refusal::bad_request(failure),
         }
+    }
+}
+
+impl Shared {
+    /// Takes what a webhook has heard on any node.
+    pub(super) async fn take_passed(self: &Arc<Self>, at: (&str, &str), heard: Vec<Heard>) -> Result<(), Error> {
+        let adapter = self.engine.setup().account(at.0, Some(at.1))?.1.channel().clone();
+        for heard in &heard {
+            if let Heard::Message(message) = heard {
+                adapter.note_message(message);
+            }
+        }
+        self.take_heard(at, &*adapter, heard).await
+    }
+
+    async fn take_heard(
+        self: &Arc<Self>,
+        at: (&str, &str),
+        adapter: &dyn Channel,
+        heard: Vec<Heard>,
+    ) -> Result<(), Error> {
+        for heard in heard {
+            match heard {
+                // A webhook may come before the bot's name is known, so its messages' ids must be unique without it.
+                Heard::Message(message) => self.receive(at, "", &message).await?,
+                Heard::Press(press) => self.take_press(at, adapter, &press).await?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// A webhook's response shows nothing, so only a private chat can tell one person what came of their press.
+    async fn take_press(self: &Arc<Self>, at: (&str, &str), adapter: &dyn Channel, press: &Press) -> Result<(), Error> {
+        self.metrics.record_incoming(at, "press");
+        let line = self.engine.questions().take_press(at, press).await?;
+        if let Some(line) = line.filter(|_| !adapter.is_group(press.address().chat())) {
+            let target = Target::at(at.0, press.address().clone()).with_account(at.1);
+            let message = Message::standing_for(&json!([target, press.token()]), target, "");
+            if self.lets_in(&message) {
+                self.say_soon(&message, message.id.clone(), line);
+            }
+        }
+        Ok(())
     }
 }

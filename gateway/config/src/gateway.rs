@@ -27,6 +27,7 @@ pub struct GatewayConfig {
     pub listen: SocketAddr,
     pub token: Option<SecretString>,
     pub state_dir: PathBuf,
+    pub database: Option<SecretString>,
     pub media_roots: Vec<PathBuf>,
     pub limits: Limits,
 }
@@ -93,6 +94,7 @@ impl GatewayConfig {
             listen: listen.unwrap_or((Ipv4Addr::LOCALHOST, 8787).into()),
             token: written["token"].as_str().map(SecretString::from),
             state_dir: written["stateDir"].as_str().map(locate).or_else(user_state).unwrap_or(folder.join(".tutur")),
+            database: written["database"].as_str().map(SecretString::from),
             media_roots: tree::strings(&written["mediaRoots"]).map(locate).collect(),
             limits: Limits::read(&written["limits"]),
         };

@@ -113,6 +113,7 @@ fn gateway() -> Shape {
         Field::new("listen", Shape::Listen, "The address and port of the HTTP API."),
         Field::new("token", Shape::Id, "The API's bearer token; required unless listening on loopback."),
         Field::new("stateDir", Shape::Id, "The outbox's folder, relative to this file."),
+        Field::new("database", Shape::Database, "A PostgreSQL URL. Gateways with the same one act as one."),
         Field::new("mediaRoots", Shape::list(Shape::Id), "The folders whose files HTTP callers may attach."),
         Field::new("limits", limits, "What is refused as too much."),
     ])

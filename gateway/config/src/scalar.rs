@@ -1,6 +1,7 @@
 //! Single values, read into one form each. No message here repeats a string, which may be a secret.
 
 use super::{
+    database,
     hint::{listed, nearest},
     shape::{SHORT_TEXT_CHARS, Shape},
 };
@@ -29,6 +30,7 @@ pub(super) fn read(shape: &Shape, value: &Value) -> Result<Value, String> {
             _ => text.map(str::trim).filter(|id| !id.is_empty()).map(Value::from),
         },
         Shape::Url => text.map(str::trim).filter(|text| is_url(text)).map(Value::from),
+        Shape::Database => text.map(database::database_url).transpose()?.map(|url| url.as_str().into()),
         Shape::Listen => text.and_then(socket_address).map(|address| address.to_string().into()),
         Shape::Tag => text.filter(|tag| is_tag(tag)).map(Value::from),
         Shape::Any | Shape::List(_) | Shape::Object(_) => None,
@@ -75,6 +77,7 @@ pub(super) fn expected(shape: &Shape) -> String {
         Shape::Pattern => "a regular expression, as a string".into(),
         Shape::Id => "a string or a whole number".into(),
         Shape::Url => "an address that starts with http:// or https://".into(),
+        Shape::Database => database::EXPECTED.into(),
         Shape::Listen => "an IP address and a port, as in 127.0.0.1:8787".into(),
         Shape::Tag => "a tag's name without brackets or spaces, as in `think`".into(),
         Shape::Any => "any value".into(),

@@ -44,6 +44,7 @@ fn forms(shape: &Shape, definitions: &mut Map<String, Value>) -> Vec<Value> {
         Shape::Pattern => vec![json!({ "type": "string", "minLength": 1 })],
         Shape::Id => vec![matching("\\S"), json!({ "type": "integer" })],
         Shape::Url => vec![matching("^\\s*https?://"), variable],
+        Shape::Database => vec![matching("^\\s*postgres(ql)?://"), variable],
         Shape::Listen => vec![matching(":[0-9]+$"), variable],
         Shape::Tag => vec![matching("^[^\\s<>/]+$"), variable],
         Shape::Any => vec![json!({})],

@@ -29,6 +29,8 @@ pub(super) enum Shape {
     Id,
     /// An `http` or `https` address.
     Url,
+    /// The URL of a PostgreSQL database.
+    Database,
     /// An IP address and a port.
     Listen,
     /// The name of a tag, without its brackets.

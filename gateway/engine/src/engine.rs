@@ -1,10 +1,11 @@
 //! Starts, reloads and stops the engine.
 
+use crate::cluster::{ANSWER_WITHIN, LOOK_EVERY, Node, Tenure};
 use crate::questions::AnswerInbox;
 use crate::replies::Replies;
 use crate::setup::{Channels, Setup};
 use crate::workers::Workers;
-use crate::{Error, ErrorKind, Memory, OpenOptions, OpenedOutbox, Receipt, Reply, Target, Ticket, undelivered};
+use crate::{Error, ErrorKind, Memory, OpenOptions, OpenedOutbox, Receipt, Reply, Status, Target, Ticket, undelivered};
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 use rand::SeedableRng;
@@ -55,7 +56,7 @@ pub struct EngineOptions {
 
 /// The accounts and the open replies of one running Tutur. Clones share them.
 #[derive(Clone)]
-pub struct Engine(Arc<Replies>);
+pub struct Engine(pub(crate) Arc<Replies>);
 
 impl Engine {
     /// Starts the accounts, and resumes the replies that the outbox holds.
@@ -66,7 +67,11 @@ impl Engine {
         let workers = if options.on_this_thread { Workers::Here } else { Workers::threads()? };
         let channels = Channels { custom: options.channels, transport: Transport::http() };
         let setup = Setup::new(config, &channels, &workers, None)?;
-        let opened = options.outbox.map(|open| open()).transpose()?;
+        let mut opened = options.outbox.map(|open| open()).transpose()?;
+        let joined = opened.as_mut().and_then(|opened| opened.joined.take());
+        if joined.is_some() && options.on_this_thread {
+            return Err(Error::new(ErrorKind::Config, "a node needs threads of its own"));
+        }
         let (outbox, held) = opened.map(|opened| (opened.outbox, (opened.unfinished, opened.questions))).unzip();
         let replies = Arc::new_cyclic(|this| Replies {
             questions: crate::Questions::new(this.clone(), outbox.as_ref()),
@@ -82,10 +87,14 @@ impl Engine {
             undelivered: Mutex::default(),
             unprompted: options.unprompted,
             listeners: options.listens.then(Default::default),
+            node: joined.map(|joined| Node::new(this.clone(), joined)),
+            sole_tenure: Tenure::default(),
         });
-        if let Some((unfinished, questions)) = held {
-            replies.questions.restore(&questions, |id| unfinished.iter().any(|reply| reply.id == id));
-            unfinished.into_iter().for_each(|reply| replies.resume(reply));
+        if let Some(node) = &replies.node {
+            node.start();
+        } else if let Some((unfinished, questions)) = held {
+            replies.questions.restore(&questions, |_| true, |id| unfinished.iter().any(|reply| reply.id == id));
+            unfinished.into_iter().for_each(|reply| drop(replies.resume(reply, Some(replies.sole_tenure.clone()))));
             let weak = Arc::downgrade(&replies);
             replies.workers.run((), || drop(actix::spawn(keep_claiming(weak))));
         }
@@ -143,10 +152,58 @@ impl Engine {
     /// # Errors
     /// If the outbox cannot be read.
     pub async fn receipt(&self, id: &str) -> Result<Option<Receipt>, Error> {
+        self.unless_away(self.stored_receipt(id)).await
+    }
+
+    /// The same, but it waits for a shared database that is away.
+    ///
+    /// # Errors
+    /// If the outbox cannot be read.
+    pub async fn stored_receipt(&self, id: &str) -> Result<Option<Receipt>, Error> {
         match self.ticket(id) {
             Some(_) => Ok(Some(Receipt::pending(id))),
             None => self.0.past_receipt(id).await,
         }
+    }
+
+    /// Cancels a reply and closes its questions, on whichever node. Gives its receipt, if there is such a reply.
+    ///
+    /// # Errors
+    /// If the outbox cannot be used.
+    pub async fn cancel(&self, id: &str) -> Result<Option<Receipt>, Error> {
+        let cancel = async {
+            let ticket = self.ticket(id);
+            if let Some(ticket) = &ticket {
+                ticket.cancel();
+                ticket.receipt().await;
+            } else if let Some(node) = &self.0.node {
+                node.request_cancel(id).await?;
+                let deadline = tokio::time::Instant::now() + ANSWER_WITHIN;
+                while self.receipt(id).await?.is_some_and(|it| it.status() == Status::Pending)
+                    && tokio::time::Instant::now() < deadline
+                {
+                    tokio::time::sleep(LOOK_EVERY).await;
+                }
+            }
+            self.0.questions.close_reply(id).await?;
+            match ticket {
+                Some(ticket) => Ok(Some(ticket.receipt().await)),
+                None => self.receipt(id).await,
+            }
+        };
+        self.unless_away(cancel).await
+    }
+
+    /// Whether a new reply would be taken now.
+    ///
+    /// # Errors
+    /// With the reason why not.
+    pub fn readiness(&self) -> Result<(), Error> {
+        let limits = self.setup().config.gateway().limits;
+        self.0.registry.lock().check(limits.open_replies)?;
+        self.0.node.iter().try_for_each(|node| node.check())?;
+        self.0.outbox.iter().try_for_each(|outbox| outbox.check())?;
+        self.0.memory.check(&limits)
     }
 
     /// Notes that a message which the platform confirmed was not delivered after all. Its reply's receipt then lists
@@ -156,7 +213,7 @@ impl Engine {
     /// If the outbox cannot store it.
     pub async fn note_undelivered(&self, at: (&str, &str), message: &MessageId, why: &Failure) -> Result<(), Error> {
         let is_news = match &self.0.outbox {
-            Some(outbox) => undelivered::store(outbox, at, message, why).await?,
+            Some(outbox) => self.unless_away(undelivered::store(outbox, at, message, why)).await?,
             None => true,
         };
         *self.0.undelivered.lock().entry((at.0.to_owned(), at.1.to_owned())).or_default() += u64::from(is_news);
@@ -177,6 +234,7 @@ impl Engine {
         let new = Setup::new(config, channels, workers, Some(&self.setup()))?;
         *setup.lock() = Arc::new(new);
         self.0.listeners.iter().for_each(|listeners| listeners.update(&self.0));
+        self.0.node.iter().for_each(|node| node.review_accounts());
         Ok(())
     }
 
@@ -188,10 +246,15 @@ impl Engine {
             registry.closing = true;
             registry.tickets()
         };
+        self.0.node.iter().for_each(|node| node.review_accounts());
+        let claimed = || self.0.registry.lock().all_claimed();
         let all_ended = |within| {
             let open = &open;
             tokio::time::timeout(within, async move {
                 for ticket in open {
+                    ticket.receipt().await;
+                }
+                for ticket in claimed() {
                     ticket.receipt().await;
                 }
             })
@@ -207,7 +270,8 @@ impl Engine {
             open.iter().for_each(|ticket| ticket.0.input.close(Some(problem.clone())));
             if all_ended(LAST_CALLS).await.is_err() {
                 let halt = if self.0.outbox.is_some() { Halt::Suspended } else { Halt::Failed(problem) };
-                open.iter().for_each(|ticket| ticket.0.input.halt(halt.clone()));
+                open.iter().chain(&claimed()).for_each(|ticket| ticket.0.input.halt(halt.clone()));
+                self.0.node.iter().for_each(|node| node.end_relays());
                 let _ = all_ended(LAST_CALLS).await;
             }
         }
@@ -243,7 +307,7 @@ async fn keep_claiming(replies: Weak<Replies>) {
         let Some(replies) = replies.upgrade().filter(|replies| !replies.registry.lock().closing) else { return };
         let Some(outbox) = &replies.outbox else { return };
         let (unfinished, discarded) = outbox.claim().await.unwrap_or_default();
-        unfinished.into_iter().for_each(|reply| replies.resume(reply));
+        unfinished.into_iter().for_each(|reply| drop(replies.resume(reply, Some(replies.sole_tenure.clone()))));
         for id in discarded {
             let ticket = replies.registry.lock().ticket(&id);
             ticket.iter().for_each(Ticket::cancel);

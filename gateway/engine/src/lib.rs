@@ -1,21 +1,25 @@
 #![doc = include_str!("../README.md")]
 
+mod cluster;
 mod decoder;
 mod engine;
 mod error;
 mod options;
 mod outbox;
+mod ownership;
 mod questions;
 mod receipt;
 mod registry;
 mod replies;
 mod reply;
 mod setup;
+pub mod shared_store;
 pub mod store;
 mod target;
 mod undelivered;
 mod workers;
 
+pub use cluster::{Hold, NodeStats, Period, Tenure};
 pub use decoder::AsyncDecoder;
 pub use engine::{Engine, EngineOptions, Observer, OpenOutbox, UnpromptedObserver};
 pub use error::{Error, ErrorKind};

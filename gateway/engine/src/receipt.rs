@@ -75,6 +75,11 @@ impl Receipt {
         }
     }
 
+    /// For a reply of which nothing was sent.
+    pub(crate) fn failed(id: &str, problem: Problem) -> Self {
+        Self::new(id, Report::at(Default::default(), Some(Halt::Failed(problem))), InputSummary::default())
+    }
+
     pub(crate) fn new(id: &str, report: Report, input: InputSummary) -> Self {
         let unconfirmed = if report.shown { Status::Partial } else { Status::Failed };
         let (status, problem) = match (report.halt, report.loss, input.interruption) {

@@ -10,6 +10,8 @@ const RECENT_RECEIPTS: usize = 4096;
 #[derive(Default)]
 pub(crate) struct Registry {
     open: HashMap<Arc<str>, Arc<SharedReply>>,
+    /// Those that a node has claimed. It may have the same reply in `open`, as a relay.
+    claimed: HashMap<Arc<str>, Arc<SharedReply>>,
     recent: HashMap<Arc<str>, Receipt>,
     recent_order: VecDeque<Arc<str>>,
     pub(crate) closing: bool,
@@ -21,6 +23,13 @@ impl Registry {
         if let Some(first) = self.ticket(&shared.id) {
             return Ok(Some(first));
         }
+        self.check(most)?;
+        self.open.insert(shared.id.clone(), shared.clone());
+        Ok(None)
+    }
+
+    /// Whether a new reply would be admitted.
+    pub(crate) fn check(&self, most: usize) -> Result<(), Error> {
         if self.closing {
             return Err(Error::new(ErrorKind::Busy, "shutting down"));
         }
@@ -28,12 +37,41 @@ impl Registry {
             let message = format!("{most} replies are open, the limit in gateway.limits.openReplies");
             return Err(Error::new(ErrorKind::Busy, message));
         }
-        self.open.insert(shared.id.clone(), shared.clone());
-        Ok(None)
+        Ok(())
     }
 
-    pub(crate) fn remove(&mut self, id: &str) {
-        self.open.remove(id);
+    pub(crate) fn add_claimed(&mut self, shared: &Arc<SharedReply>) {
+        self.claimed.insert(shared.id.clone(), shared.clone());
+    }
+
+    pub(crate) fn remove(&mut self, shared: &SharedReply) {
+        for replies in [&mut self.open, &mut self.claimed] {
+            if replies.get(&shared.id).is_some_and(|it| std::ptr::eq(&**it, shared)) {
+                replies.remove(&shared.id);
+            }
+        }
+    }
+
+    pub(crate) fn claimed(&self, id: &str) -> Option<Ticket> {
+        self.claimed.get(id).cloned().map(Ticket)
+    }
+
+    pub(crate) fn all_claimed(&self) -> Vec<Ticket> {
+        self.claimed.values().cloned().map(Ticket).collect()
+    }
+
+    /// The handle that is nearest to the reply's delivery.
+    pub(crate) fn delivering(&self, id: &str) -> Option<Ticket> {
+        self.claimed(id).or_else(|| self.ticket(id))
+    }
+
+    /// Each reply once.
+    fn all(&self) -> impl Iterator<Item = &Arc<SharedReply>> {
+        self.claimed.values().chain(self.open.values().filter(|reply| !self.claimed.contains_key(&reply.id)))
+    }
+
+    pub(crate) fn has_reply_on(&self, account: &str) -> bool {
+        self.all().any(|reply| reply.asker.target.account_key() == account)
     }
 
     pub(crate) fn ticket(&self, id: &str) -> Option<Ticket> {
@@ -46,12 +84,12 @@ impl Registry {
 
     /// Without the bot's.
     pub(crate) fn tickets_in(&self, thread: &crate::Target) -> Vec<Ticket> {
-        let others = self.open.values().filter(|reply| !reply.asker.settings.by_bot);
+        let others = self.all().filter(|reply| !reply.asker.settings.by_bot);
         others.filter(|reply| reply.asker.target.is_in_thread_of(thread)).cloned().map(Ticket).collect()
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.open.len()
+        self.open.len() + self.claimed.keys().filter(|id| !self.open.contains_key(*id)).count()
     }
 
     pub(crate) fn recent(&self, id: &str) -> Option<Receipt> {

@@ -73,6 +73,10 @@ impl Target {
         &self.address
     }
 
+    pub(crate) fn account_key(&self) -> String {
+        crate::shared_store::account_key(&self.channel, self.account().unwrap_or_default())
+    }
+
     pub(crate) fn is_in_thread_of(&self, other: &Self) -> bool {
         let (own, others) = (&self.address, &other.address);
         // Where a thread is a chat of its own, what is written in it names only the thread.

@@ -1,5 +1,6 @@
 //! Applies a changed config file to a running gateway.
 
+use secrecy::ExposeSecret;
 use std::error::Error;
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -54,9 +55,12 @@ impl ConfigWatch {
         }
         let setup = engine.setup();
         let now = setup.config.gateway();
-        for (key, changed) in
-            [("listen", now.listen != started.listen), ("stateDir", now.state_dir != started.state_dir)]
-        {
+        let [database, first_database] = [now, started].map(|it| it.database.as_ref().map(ExposeSecret::expose_secret));
+        for (key, changed) in [
+            ("listen", now.listen != started.listen),
+            ("stateDir", now.state_dir != started.state_dir),
+            ("database", database != first_database),
+        ] {
             if changed {
                 tracing::warn!("gateway.{key} has changed, which needs a restart");
             }

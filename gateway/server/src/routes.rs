@@ -30,7 +30,7 @@ pub(super) fn all(config: &mut ServiceConfig) {
         .service(readable("/openapi.json", openapi))
         .default_service(web::to(unknown_route))
         .wrap(from_fn(guard::admit));
-    config.service(readable("/healthz", health)).service(guarded);
+    config.service(readable("/healthz", health)).service(readable("/readyz", readiness)).service(guarded);
 }
 
 fn resource(path: &str, methods: &'static str) -> Resource {
@@ -71,20 +71,16 @@ async fn receipt(
     id: Path<String>,
 ) -> Result<web::Json<Receipt>, Refusal> {
     parameters(&request, [])?;
-    let unknown = || Refusal::not_found(format!("no reply has the id `{id}`"));
-    gateway.engine.receipt(&id).await?.map(web::Json).ok_or_else(unknown)
+    gateway.engine.receipt(&id).await?.map(web::Json).ok_or_else(|| unknown_reply(&id))
 }
 
 async fn cancel(gateway: Data<Gateway>, request: HttpRequest, id: Path<String>) -> Result<web::Json<Receipt>, Refusal> {
     parameters(&request, [])?;
-    if let Some(ticket) = gateway.engine.ticket(&id) {
-        ticket.cancel();
-        let receipt = ticket.receipt().await;
-        gateway.engine.questions().close_reply(&id).await?;
-        return Ok(web::Json(receipt));
-    }
-    gateway.engine.questions().close_reply(&id).await?;
-    receipt(gateway, request, id).await
+    gateway.engine.cancel(&id).await?.map(web::Json).ok_or_else(|| unknown_reply(&id))
+}
+
+fn unknown_reply(id: &str) -> Refusal {
+    Refusal::not_found(format!("no reply has the id `{id}`"))
 }
 
 async fn answer(
@@ -97,13 +93,12 @@ async fn answer(
         wait.parse()
             .map_err(|_| Refusal::bad_request(format!("`waitMs` must be a whole number, 0 or more, not `{wait}`")))
     })?;
-    let standing =
-        gateway.engine.questions().standing(&id, &ask, Duration::from_millis(wait).min(LONGEST_WAIT)).await?;
-    let Some(standing) = standing else {
-        return Err(Refusal::not_found(match gateway.engine.receipt(&id).await? {
-            Some(_) => format!("the reply `{id}` has no question with the id `{ask}`"),
-            None => format!("no reply has the id `{id}`"),
-        }));
+    let standing = gateway.engine.questions().standing(&id, &ask, Duration::from_millis(wait).min(LONGEST_WAIT));
+    let Some(standing) = gateway.engine.unless_away(standing).await? else {
+        return Err(match gateway.engine.receipt(&id).await? {
+            Some(_) => Refusal::not_found(format!("the reply `{id}` has no question with the id `{ask}`")),
+            None => unknown_reply(&id),
+        });
     };
     let mut body = match standing.answer {
         Answer::Open => json!({ "status": "open", "choice": null, "sender": null }),
@@ -118,6 +113,16 @@ async fn answer(
 
 async fn health() -> HttpResponse {
     HttpResponse::Ok().json(json!({ "status": "ok" }))
+}
+
+/// Anyone may ask, so the answer has the cause's code and not its sentence.
+async fn readiness(gateway: Data<Gateway>) -> HttpResponse {
+    match gateway.engine.readiness() {
+        Ok(()) => health().await,
+        Err(error) => {
+            HttpResponse::ServiceUnavailable().json(json!({ "status": "unavailable", "reason": error.kind().code() }))
+        }
+    }
 }
 
 async fn metrics(gateway: Data<Gateway>, request: HttpRequest) -> actix_web::Result<HttpResponse> {

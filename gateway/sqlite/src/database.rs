@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use tutur_engine::{Error, ErrorKind};
 
-const FILE: &str = "outbox.sqlite";
+pub(crate) const FILE: &str = "outbox.sqlite";
+pub(crate) const LOCK: &str = "lock";
 /// `tutur outbox` and the gateway take turns at writing.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 /// New input leaves this much of the disk free, so that the replies already accepted can go on and end.
@@ -37,8 +38,15 @@ struct Files {
     _lock: File,
 }
 
-fn unusable(folder: &Path, cause: impl std::fmt::Display) -> Error {
+pub(crate) fn unusable(folder: &Path, cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Storage, format!("cannot use the outbox in {}: {cause}", folder.display()))
+}
+
+pub(crate) fn create_folder(folder: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
 }
 
 fn create_private(path: &Path) -> io::Result<File> {
@@ -51,23 +59,23 @@ fn create_private(path: &Path) -> io::Result<File> {
 impl Database {
     /// Opens or creates the outbox for delivery, which one process at a time may do.
     pub(crate) fn open(folder: &Path) -> Result<Self, Error> {
-        let open = || -> Result<Self, Failure> {
-            let mut builder = DirBuilder::new();
-            #[cfg(unix)]
-            std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-            builder.recursive(true).create(folder)?;
-            let lock = create_private(&folder.join("lock"))?;
-            lock.try_lock().map_err(|error| match error {
-                TryLockError::WouldBlock => "another gateway is using it; give each its own gateway.stateDir".into(),
-                TryLockError::Error(error) => Failure::from(error),
-            })?;
-            // SQLite gives its other files the mode of this one.
-            let files = Files { folder: folder.to_owned(), database: create_private(&folder.join(FILE))?, _lock: lock };
-            let mut connection = prepare(Connection::open(folder.join(FILE))?)?;
-            migration::upgrade(&mut connection)?;
-            Ok(Self { connection, files: Some(files) })
-        };
-        open().map_err(|error| unusable(folder, error))
+        Self::try_open(folder).map_err(|error| unusable(folder, error))
+    }
+
+    pub(crate) fn try_open(folder: &Path) -> Result<Self, Failure> {
+        create_folder(folder)?;
+        let lock = create_private(&folder.join(LOCK))?;
+        lock.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => {
+                "another gateway is using it; give each its own gateway.stateDir, or all one gateway.database".into()
+            }
+            TryLockError::Error(error) => Failure::from(error),
+        })?;
+        // SQLite gives its other files the mode of this one.
+        let files = Files { folder: folder.to_owned(), database: create_private(&folder.join(FILE))?, _lock: lock };
+        let mut connection = prepare(Connection::open(folder.join(FILE))?)?;
+        migration::upgrade(&mut connection)?;
+        Ok(Self { connection, files: Some(files) })
     }
 
     /// Does not migrate it, since a gateway of an earlier release may be using it.

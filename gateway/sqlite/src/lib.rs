@@ -1,9 +1,14 @@
 #![doc = include_str!("../README.md")]
 
 mod database;
+#[cfg(feature = "export")]
+mod export;
 mod migration;
 mod notes;
 mod replies;
+
+#[cfg(feature = "export")]
+pub use export::Export;
 
 use database::{Database, Need};
 use parking_lot::Mutex;

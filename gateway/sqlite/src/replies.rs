@@ -21,7 +21,7 @@ pub(crate) fn text(row: &Row<'_>, column: usize) -> Result<String> {
     optional_text(row, column).map(Option::unwrap_or_default)
 }
 
-fn time(row: &Row<'_>, column: usize) -> Result<u64> {
+pub(crate) fn time(row: &Row<'_>, column: usize) -> Result<u64> {
     row.get(column).map(i64::unsigned_abs)
 }
 
@@ -126,7 +126,7 @@ pub(crate) fn read(db: &Connection, id: &str) -> Result<Option<StoredReply>> {
 
 const SELECT_SUMMARY: &str = "SELECT id, state, target, receipt, created_at FROM replies";
 
-fn summary_of(row: &Row<'_>) -> Result<Summary> {
+pub(crate) fn summary_of(row: &Row<'_>) -> Result<Summary> {
     let mut summary = Summary::default();
     (summary.id, summary.state, summary.target) = (text(row, 0)?, state_named(&text(row, 1)?), text(row, 2)?);
     (summary.receipt, summary.created_at) = (optional_text(row, 3)?, time(row, 4)?);

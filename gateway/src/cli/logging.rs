@@ -5,7 +5,16 @@ use std::io::{self, IsTerminal};
 use tracing::{Level, level_filters::LevelFilter};
 use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 
-pub(super) fn start(verbosity: u8) -> Result<(), CommandError> {
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub(super) enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// One object a line, for a log collector
+    Json,
+}
+
+pub(super) fn start(verbosity: u8, format: Format) -> Result<(), CommandError> {
     let level = match verbosity {
         0 => Level::WARN,
         1 => Level::INFO,
@@ -23,12 +32,18 @@ pub(super) fn start(verbosity: u8) -> Result<(), CommandError> {
     let filter = Targets::new()
         .with_default(own.min(Level::WARN.into()))
         .with_target("tutur", own)
+        // The database's driver warns of what Tutur reports itself, and may quote a line of a password file.
+        .with_target("sqlx", LevelFilter::OFF)
         .with_targets(moved(&asked))
         .with_targets(asked);
     let mut layer = fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
     if !io::stderr().is_terminal() {
         layer.set_ansi(false);
     }
+    let layer = match format {
+        Format::Text => layer.boxed(),
+        Format::Json => layer.with_ansi(false).json().flatten_event(true).with_span_list(false).boxed(),
+    };
     tracing_subscriber::registry().with(layer).with(filter).init();
     Ok(())
 }

@@ -6,6 +6,7 @@ mod config;
 mod demo;
 mod error;
 mod logging;
+mod nodes;
 mod outbox;
 mod output;
 mod playground;
@@ -13,6 +14,7 @@ mod send;
 mod serve;
 mod simulate;
 mod split;
+mod table;
 
 use clap::{ArgAction, Parser, Subcommand};
 use error::{CommandError, CommandResult};
@@ -26,6 +28,9 @@ struct Cli {
     /// Log more to standard error; repeat for more. TUTUR_LOG sets levels by module, as in `tutur=debug`
     #[arg(short, long, global = true, action = ArgAction::Count, display_order = 900)]
     verbose: u8,
+    /// How each line of the log is written
+    #[arg(long, global = true, value_enum, default_value_t, value_name = "FORMAT", display_order = 901)]
+    log_format: logging::Format,
     #[command(subcommand)]
     command: Command,
 }
@@ -42,6 +47,8 @@ enum Command {
     Serve(serve::Args),
     /// List, retry or drop the replies that wait or have failed
     Outbox(outbox::Args),
+    /// List the gateways that share gateway.database, and the accounts of each
+    Nodes(nodes::Args),
     /// Serve a local web page for tuning the settings; needs no account
     Playground(playground::Args),
     /// Run a stand-in for a platform, to try `send` and `serve` with no account
@@ -60,6 +67,7 @@ impl Command {
             Self::Split(args) => split::run(args),
             Self::Serve(args) => serve::run(args),
             Self::Outbox(args) => outbox::run(args),
+            Self::Nodes(args) => nodes::run(args),
             Self::Playground(args) => playground::run(args),
             Self::Simulate(args) => simulate::run(args),
             Self::Config(args) => config::run(args),
@@ -87,6 +95,12 @@ impl ConfigArg {
     fn load(&self) -> Result<tutur_config::Config, tutur_config::ConfigError> {
         tutur_config::ConfigExt::read(self.config.as_deref())
     }
+
+    /// `gateway.database`, or an error that says what follows if it is not set.
+    fn database(&self, otherwise: &str) -> Result<secrecy::SecretString, CommandError> {
+        let url = tutur_config::ConfigExt::validate(self.load()?, &[])?.gateway().database.clone();
+        url.ok_or_else(|| CommandError::usage(format_args!("the config has no gateway.database, so {otherwise}")))
+    }
 }
 
 /// Runs the program with the process's arguments.
@@ -95,7 +109,7 @@ pub fn main() -> ExitCode {
         return code;
     }
     let cli = Cli::parse();
-    logging::start(cli.verbose.saturating_add(cli.command.verbosity()))
+    logging::start(cli.verbose.saturating_add(cli.command.verbosity()), cli.log_format)
         .and_then(|()| cli.command.run())
         .unwrap_or_else(CommandError::report)
 }

@@ -1,12 +1,14 @@
 //! `tutur outbox`: works on the outbox's store, whether or not a gateway is running.
 
-use super::{CommandError, CommandResult, ConfigArg, output};
-use std::path::PathBuf;
+use super::{CommandError, CommandResult, ConfigArg, output, table};
+use secrecy::ExposeSecret;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use tutur_config::ConfigExt;
+use tutur_engine::shared_store::account_key;
 use tutur_engine::{Error, ErrorKind, Listed, Operator};
-use tutur_sqlite::Sqlite;
-use unicode_width::UnicodeWidthStr;
+use tutur_postgres::{Imported, Postgres};
+use tutur_sqlite::{Export, Sqlite};
 
 #[derive(clap::Args)]
 #[command(after_help = "A running gateway acts on `retry` and `drop` within a second, and a stopped one at its start.")]
@@ -29,6 +31,13 @@ enum Action {
     Retry(One),
     /// Give a reply up and erase its text
     Drop(One),
+    /// Copy a SQLite outbox into gateway.database, and leave it as it is
+    Import {
+        /// The gateway.stateDir of a gateway that has been stopped
+        folder: PathBuf,
+        #[command(flatten)]
+        config: ConfigArg,
+    },
 }
 
 #[derive(clap::Args)]
@@ -43,7 +52,8 @@ struct One {
 struct Place {
     #[command(flatten)]
     config: ConfigArg,
-    /// The outbox's folder, which saves reading a config and having its secrets [default: gateway.stateDir]
+    /// The outbox's folder, which saves reading a config and having its secrets [default: gateway.database,
+    /// else gateway.stateDir]
     #[arg(long, value_name = "FOLDER")]
     state_dir: Option<PathBuf>,
 }
@@ -54,16 +64,25 @@ pub(super) fn run(args: Args) -> CommandResult {
             Action::List { json, place } => list(&place, json).await?,
             Action::Retry(one) => change(&one, Operator::retry, "will be retried").await?,
             Action::Drop(one) => change(&one, Operator::discard, "is dropped").await?,
+            Action::Import { folder, config } => import(&folder, &config).await?,
         }
         Ok(ExitCode::SUCCESS)
     })
 }
 
 /// The outbox, or a sentence that says where there is none.
-fn open(place: &Place) -> Result<Result<Operator, String>, CommandError> {
+async fn open(place: &Place) -> Result<Result<Operator, String>, CommandError> {
     let folder = match &place.state_dir {
         Some(folder) => folder.clone(),
-        None => place.config.load()?.validate(&[])?.gateway().state_dir.clone(),
+        None => {
+            let gateway = place.config.load()?.validate(&[])?.gateway().clone();
+            if let Some(url) = gateway.database {
+                let found = Postgres::inspect(url.expose_secret()).await.map_err(CommandError::failed)?;
+                let none = || "there is no outbox in the database yet".to_owned();
+                return Ok(found.map(|store| Operator(Box::new(store))).ok_or_else(none));
+            }
+            gateway.state_dir
+        }
     };
     let found = Sqlite::inspect(&folder).map_err(CommandError::failed)?.map(|store| Operator(Box::new(store)));
     Ok(found.ok_or_else(|| format!("there is no outbox in {}", folder.display())))
@@ -74,7 +93,7 @@ async fn change(
     apply: impl AsyncFn(&Operator, &str) -> Result<(), Error>,
     done: &str,
 ) -> Result<(), CommandError> {
-    let operator = open(&one.place)?.map_err(CommandError::usage)?;
+    let operator = open(&one.place).await?.map_err(CommandError::usage)?;
     apply(&operator, &one.id).await.map_err(|error| match error.kind() {
         ErrorKind::BadInput => CommandError::usage(error),
         _ => CommandError::failed(error),
@@ -83,7 +102,7 @@ async fn change(
 }
 
 async fn list(place: &Place, json: bool) -> Result<(), CommandError> {
-    let (replies, if_none) = match open(place)? {
+    let (replies, if_none) = match open(place).await? {
         Ok(operator) => (operator.list().await.map_err(CommandError::failed)?, "no reply waits or has failed".into()),
         Err(no_outbox) => (Vec::new(), no_outbox),
     };
@@ -93,29 +112,26 @@ async fn list(place: &Place, json: bool) -> Result<(), CommandError> {
         output::note(if_none);
         Ok(())
     } else {
-        table(&replies)
+        table::print(["ID", "AGE", "ACCOUNT", "CHAT", "STATUS"], replies.iter().map(row))
     }
 }
 
-fn table(replies: &[Listed]) -> Result<(), CommandError> {
-    let row = |Listed { receipt, target, age_ms }: &Listed| {
-        let account = format!("{}/{}", target.channel(), target.account().unwrap_or_default());
-        [receipt.id().into(), age(*age_ms), account, target.address().chat().into(), receipt.to_string()]
+fn row(Listed { receipt, target, age_ms }: &Listed) -> [String; 5] {
+    let account = account_key(target.channel(), target.account().unwrap_or_default());
+    [receipt.id().into(), table::age(*age_ms), account, target.address().chat().into(), receipt.to_string()]
+}
+
+async fn import(folder: &Path, config: &ConfigArg) -> Result<(), CommandError> {
+    let url = config.database("there is nothing to import into")?;
+    let import = async {
+        let export = Export::of(folder)?;
+        Postgres::import(url.expose_secret(), &export.fingerprint()?, export.entries()?).await
     };
-    let head = ["ID", "AGE", "ACCOUNT", "CHAT", "STATUS"].map(String::from);
-    let rows: Vec<[String; 5]> = [head].into_iter().chain(replies.iter().map(row)).collect();
-    let widths: [usize; 4] = std::array::from_fn(|at| rows.iter().map(|row| row[at].width()).max().unwrap_or(0));
-    rows.iter().try_for_each(|[cells @ .., status]| {
-        let pad = |(cell, width): (&String, usize)| cell.clone() + &" ".repeat(width - cell.width() + 2);
-        // The status quotes the platform, which must not steer the terminal.
-        output::line(cells.iter().zip(widths).map(pad).collect::<String>() + &status.replace(char::is_control, " "))
-    })
-}
-
-fn age(millis: u64) -> String {
-    match millis / 1000 {
-        seconds @ ..120 => format!("{seconds}s"),
-        seconds @ ..7200 => format!("{}m", seconds / 60),
-        seconds => format!("{}h", seconds / 3600),
+    let Imported { replies, pending, notes, known } = import.await.map_err(CommandError::failed)?;
+    if known > 0 {
+        output::note(format_args!(
+            "{known} replies or notes were left out: the database has its own with the same ids"
+        ));
     }
+    output::line(format_args!("imported {replies} replies ({pending} still to be delivered) and {notes} notes"))
 }

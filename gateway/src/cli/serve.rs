@@ -2,6 +2,7 @@
 
 use super::{CommandError, CommandResult, ConfigArg};
 use actix_web::web::Data;
+use secrecy::ExposeSecret;
 use std::io;
 use std::net::SocketAddr;
 use std::process::ExitCode;
@@ -10,6 +11,7 @@ use std::time::Duration;
 use tutur_bot::{Bot, Notes};
 use tutur_config::{Config, ConfigExt, GatewayConfig};
 use tutur_engine::{Engine, EngineOptions, Error, Outbox};
+use tutur_postgres::Postgres;
 use tutur_server::{ConfigWatch, Gateway, Metrics, Signal, Signals};
 use tutur_sqlite::Sqlite;
 
@@ -46,6 +48,11 @@ async fn serve(args: Args) -> CommandResult {
     let mut watch = ConfigWatch::new(args.config.config.clone());
     let config = args.config.load()?;
     let started = config.clone().validate(&[])?.gateway().clone();
+    if args.no_outbox && started.database.is_some() {
+        return Err(CommandError::usage(
+            "--no-outbox cannot be used with gateway.database, which the nodes talk through",
+        ));
+    }
     let mut signals = Signals::listen().map_err(CommandError::failed)?;
     // Before the engine starts, so that a gateway that cannot listen resumes no reply.
     let wanted = started.listen_on(args.listen.as_deref())?;
@@ -55,7 +62,7 @@ async fn serve(args: Args) -> CommandResult {
     let metrics = Metrics::default();
     let (engine, notes) = start(config, &started, &metrics, !args.no_outbox).map_err(CommandError::failed)?;
     tutur_server::report_accounts(&engine.setup());
-    let bot = Bot::start(engine.clone(), notes);
+    let bot = Bot::start(engine.clone(), notes, metrics.clone());
     let for_webhooks = Data::new(bot.clone());
     let http = Gateway::new(engine.clone(), metrics, !args.no_outbox)
         .serve(listener, move |routes| tutur_bot::webhook_routes(routes.app_data(for_webhooks.clone())));
@@ -95,8 +102,10 @@ async fn serve(args: Args) -> CommandResult {
 
 /// Gives the engine, and the bot's notes, which are in its outbox.
 fn start(config: Config, gateway: &GatewayConfig, metrics: &Metrics, durable: bool) -> Result<(Engine, Notes), Error> {
-    let opened =
-        Outbox::start(Arc::new(if durable { Sqlite::open(&gateway.state_dir) } else { Sqlite::in_memory() }?))?;
+    let opened = match &gateway.database {
+        Some(url) => Outbox::start_shared(Arc::new(Postgres::new(url.expose_secret())?))?,
+        None => Outbox::start(Arc::new(if durable { Sqlite::open(&gateway.state_dir) } else { Sqlite::in_memory() }?))?,
+    };
     let (notes, metrics) = (Notes::new(opened.outbox.clone()), metrics.clone());
     let options = EngineOptions {
         observer: Some(Box::new(move |target, receipt, first_text| metrics.record(target, receipt, first_text))),

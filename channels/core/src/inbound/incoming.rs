@@ -2,9 +2,11 @@
 
 use super::{IncomingFile, Quote};
 use crate::Address;
+use serde::{Deserialize, Serialize};
 
-/// A user's message to the bot.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A user's message to the bot. Later releases read its serialised form.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Incoming {
     id: String,
     address: Address,
@@ -17,7 +19,8 @@ pub struct Incoming {
 }
 
 /// What only some messages have.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 struct More {
     full_text: Option<String>,
     display_name: Option<String>,

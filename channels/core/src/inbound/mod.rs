@@ -59,6 +59,10 @@ pub trait Inbox: Send + Sync {
     fn allows(&self, sender: &str) -> bool {
         false
     }
+
+    /// Hears that a connection has ended, with how many have in a row without lasting a minute.
+    #[doc(hidden)]
+    fn note_disconnection(&self, in_a_row: u32) {}
 }
 
 /// Delivers an account's incoming messages, each once, and reconnects with a jittered backoff.
@@ -75,6 +79,7 @@ pub async fn receive(channel: &dyn Channel, inbox: &dyn Inbox) -> Failure {
             (failures_in_a_row, has_worked) = (0, true);
         }
         failures_in_a_row = failures_in_a_row.saturating_add(1);
+        inbox.inbox.note_disconnection(failures_in_a_row);
         let asked = match failure.kind() {
             // A proxy may answer 404 while the server behind it restarts, and a certificate may be renewed late.
             FailureKind::Permanent("refused" | "unreachable") if has_worked => Duration::ZERO,

@@ -1,9 +1,10 @@
 //! A press on a button.
 
 use crate::Address;
+use serde::{Deserialize, Serialize};
 
 /// A user's press on a [`Button`](crate::Button). Anyone who sees a button can press it, and can forge its token.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Press {
     address: Address,
     username: Option<String>,

@@ -14,7 +14,7 @@ pub(crate) use class::Class;
 pub(crate) use place::Permit;
 pub use place::QueuePlace;
 
-use crate::{Address, Budget, Channel, Profile};
+use crate::{Address, Budget, Channel, FailureKind, Profile};
 use actix::{Actor, Addr, ArbiterHandle, AsyncContext, Context, Handler, Message, SpawnHandle};
 use lines::ReplyId;
 use schedule::{Destination, Grant, Schedule, Usage};
@@ -37,6 +37,7 @@ struct Shared {
     replies: AtomicU64,
     calls: AtomicU64,
     rate_limited: AtomicU64,
+    failures_in_a_row: AtomicU64,
     cleanups: watch::Sender<()>,
 }
 
@@ -48,6 +49,8 @@ pub struct AccountStats {
     pub calls: u64,
     /// Calls that the platform answered with a rate limit.
     pub rate_limited: u64,
+    /// How many of the latest calls found the platform down, or the credentials refused.
+    pub failures_in_a_row: u64,
     /// Replies waiting to make a call.
     pub waiting: usize,
     /// Chats that are in use or whose budgets have not yet recovered.
@@ -71,9 +74,9 @@ impl Account {
     fn with_actor(channel: Arc<dyn Channel>, start: impl FnOnce(AccountActor) -> Addr<AccountActor>) -> Self {
         let profile = channel.profile();
         let schedule = Schedule::new(profile.budgets.clone(), Instant::now().into_std());
-        let [replies, calls, rate_limited] = Default::default();
-        let shared =
-            Arc::new(Shared { channel, profile, replies, calls, rate_limited, cleanups: watch::Sender::new(()) });
+        let [replies, calls, rate_limited, failures_in_a_row] = Default::default();
+        let cleanups = watch::Sender::new(());
+        let shared = Arc::new(Shared { channel, profile, replies, calls, rate_limited, failures_in_a_row, cleanups });
         Self { actor: start(AccountActor { schedule, timer: None }), shared }
     }
 
@@ -112,13 +115,24 @@ impl Account {
         let (answer, load) = oneshot::channel();
         self.actor.do_send(Command::Load(answer));
         let (chats, waiting) = load.await.unwrap_or_default();
-        let Shared { calls, rate_limited, .. } = &*self.shared;
-        AccountStats { calls: calls.load(Relaxed), rate_limited: rate_limited.load(Relaxed), waiting, chats }
+        let Shared { calls, rate_limited, failures_in_a_row, .. } = &*self.shared;
+        let [calls, rate_limited, failures_in_a_row] =
+            [calls, rate_limited, failures_in_a_row].map(|it| it.load(Relaxed));
+        AccountStats { calls, rate_limited, failures_in_a_row, waiting, chats }
     }
 
-    pub(crate) fn count_call(&self, rate_limited: bool) {
+    pub(crate) fn count_call(&self, failure: Option<&FailureKind>) {
         self.shared.calls.fetch_add(1, Relaxed);
-        self.shared.rate_limited.fetch_add(rate_limited.into(), Relaxed);
+        self.shared.rate_limited.fetch_add(failure.is_some_and(FailureKind::is_rate_limit).into(), Relaxed);
+        match failure {
+            Some(FailureKind::Transient | FailureKind::Uncertain)
+            | Some(FailureKind::Permanent("unauthorized" | "unreachable")) => {
+                self.shared.failures_in_a_row.fetch_add(1, Relaxed);
+            }
+            // No call was made.
+            Some(FailureKind::Unsupported) => {}
+            _ => self.shared.failures_in_a_row.store(0, Relaxed),
+        }
     }
 
     /// Counts a courier among those that [`cleaned_up`](Self::cleaned_up) waits for, until the result is dropped.

@@ -1,5 +1,6 @@
 //! Makes a reply's calls to the platform: waits for a permit, calls, and tells the account what came of it.
 
+use super::gate::CallGate;
 use super::mailbox::Mailbox;
 use super::report::Halt;
 use super::retry::{Attempts, LONGEST_WAIT, RetryPolicy};
@@ -8,6 +9,7 @@ use crate::account::{Class, Permit};
 use crate::{Address, Button, CallKind, DeliveryOptions, Failure, FailureKind, MediaSource, MessageId, Outcome};
 use crate::{Mentions, Outgoing, Profile, QueuePlace, Rendered, ReplyToMode, StreamPart};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 use tokio::time::{Instant, sleep_until, timeout};
 
@@ -64,6 +66,7 @@ impl Call<'_> {
 pub(super) struct Caller {
     pub(super) place: QueuePlace,
     pub(super) retry: RetryPolicy,
+    pub(super) gate: Option<Arc<dyn CallGate>>,
     address: Address,
     mailbox: Rc<Mailbox>,
     reply_to: ReplyToMode,
@@ -78,6 +81,7 @@ impl Caller {
             address: place.address().clone(),
             place,
             retry,
+            gate: None,
             mailbox,
             reply_to: options.reply_to,
             link_preview: options.link_preview,
@@ -151,12 +155,22 @@ impl Caller {
 
     /// Makes the call once, and returns the permit with whatever wait the platform asked for.
     pub(super) async fn call(&mut self, mut permit: Permit, call: Call<'_>) -> Outcome {
+        if let Err(halt) = self.pass_gate().await {
+            self.mailbox.halt(halt);
+            return Err(Failure::new(FailureKind::Transient, "this gateway may not call for the account now"));
+        }
         let began = Instant::now();
-        let no_answer = |_| Err(Failure::new(FailureKind::Uncertain, "the channel did not answer"));
-        let outcome = timeout(CALL_TIMEOUT, self.call_channel(call)).await.unwrap_or_else(no_answer);
+        let no_answer = |why| Err(Failure::new(FailureKind::Uncertain, why));
+        let outcome = tokio::select! {
+            biased;
+            () = self.must_abandon_call() => no_answer("this gateway lost the account before the channel answered"),
+            answer = timeout(CALL_TIMEOUT, self.call_channel(call)) => {
+                answer.unwrap_or_else(|_| no_answer("the channel did not answer"))
+            }
+        };
         // A failure may not have travelled at all, so only a success tells how fast the way is.
         permit.usage.took = Some(if outcome.is_ok() { began.elapsed() } else { Duration::MAX });
-        self.place.account().count_call(outcome.as_ref().is_err_and(|failure| failure.kind().is_rate_limit()));
+        self.place.account().count_call(outcome.as_ref().err().map(Failure::kind));
         self.retry.count_call(outcome.is_err());
         let failure = match outcome {
             Ok(ack) => {
@@ -186,10 +200,24 @@ impl Caller {
         Err(failure)
     }
 
+    /// A permit says that the pace allows a call, and this that the account is still this gateway's.
+    async fn pass_gate(&self) -> Result<(), Halt> {
+        let Some(gate) = &self.gate else { return Ok(()) };
+        if Box::pin(self.wait(&self.attempts(), gate.may_call())).await? { Ok(()) } else { Err(Halt::Suspended) }
+    }
+
+    async fn must_abandon_call(&self) {
+        match &self.gate {
+            Some(gate) => gate.must_abandon_call().await,
+            None => std::future::pending().await,
+        }
+    }
+
     /// Waits until the platform answers a call that shows nothing. Gives the last failure if it stays down.
     pub(super) async fn wait_until_reachable(&mut self, attempts: &mut Attempts) -> Result<Result<(), Failure>, Halt> {
         loop {
             self.wait(attempts, sleep_until(attempts.not_before)).await?;
+            self.pass_gate().await?;
             let answer = self.wait(attempts, timeout(CALL_TIMEOUT, self.place.account().channel().verify())).await?;
             let is_down = |failure: &Failure| matches!(failure.kind(), FailureKind::Transient | FailureKind::Uncertain);
             let Some(failure) = answer.ok().and_then(Result::err).filter(is_down) else { return Ok(Ok(())) };

@@ -7,6 +7,7 @@ mod checkpoint;
 mod code_file;
 mod delivery;
 mod fallback;
+mod gate;
 mod idle;
 mod mailbox;
 mod observers;
@@ -24,6 +25,7 @@ mod typing;
 
 pub use checkpoint::{Checkpoint, Journal, Problem, unix_millis};
 pub use code_file::CodeFile;
+pub use gate::CallGate;
 pub use parcel::{Frame, FrameShown, Parcel};
 pub use report::{Halt, Report};
 
@@ -91,6 +93,13 @@ impl Courier {
     #[doc(hidden)]
     pub fn with_questions(self, journal: Arc<dyn QuestionJournal>) -> Self {
         self.with_delivery(|delivery| delivery.questions = Some(journal))
+    }
+
+    /// Asks `gate`, if there is one, before each call. A refusal suspends the reply.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn with_gate(self, gate: Option<Arc<dyn CallGate>>) -> Self {
+        self.with_delivery(|delivery| delivery.caller.gate = gate)
     }
 
     /// The report, once the delivery has ended. Ask before starting the actor.

@@ -161,8 +161,8 @@ impl Backends {
     }
 
     /// A user has typed `/new`.
-    pub(super) fn forget(&self, conversation: &crate::message::Conversation) {
-        self.acp.forget(conversation);
+    pub(super) fn forget(&self, is_meant: impl Fn(&crate::message::Conversation) -> bool) {
+        self.acp.forget(is_meant);
     }
 
     /// Tutur hears no more answers, so no turn should wait for one.

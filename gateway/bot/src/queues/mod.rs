@@ -46,6 +46,14 @@ impl Queues {
         (queue, is_new.then(|| changed.clone()))
     }
 
+    /// Leaves these conversations to another gateway.
+    pub(super) fn leave(&mut self, is_meant: impl Fn(&Conversation) -> bool) {
+        for (_, (queue, changed)) in self.0.iter_mut().filter(|(conversation, _)| is_meant(conversation)) {
+            queue.leave();
+            changed.notify_one();
+        }
+    }
+
     /// Has each queue look at its settings again.
     pub(super) fn wake_all(&self) {
         self.0.values().for_each(|(_, changed)| changed.notify_one());

@@ -185,6 +185,13 @@ impl Queue {
         (stopped > 0, turns.into_iter().filter(|work| work.task == Task::Ask).flat_map(|it| it.messages).collect())
     }
 
+    /// What waits is stored, so the account's next owner finds it. A turn that runs goes on, unless it waits for an
+    /// answer, which will not come here.
+    pub(crate) fn leave(&mut self) {
+        self.waiting.clear();
+        self.running.iter().for_each(|running| running.send(Signal::Release));
+    }
+
     pub(crate) fn has_messages_waiting(&self) -> bool {
         self.waiting.iter().any(|work| work.task == Task::Ask)
     }

@@ -3,6 +3,7 @@
 use super::records::{self, Content};
 use super::to_json;
 use super::writer::Queue;
+use crate::cluster::Period;
 use crate::reply::Step;
 use crate::store::{Change, Head, Outcome, Record, Verdict};
 use crate::{Error, ErrorKind, Receipt, Status};
@@ -21,6 +22,8 @@ pub(crate) struct ReplyLog {
     id: String,
     this: Weak<Self>,
     queue: Arc<Queue>,
+    /// The node's term, if the store is shared. Nothing is stored after it.
+    term: Option<Period>,
     state: Mutex<LogState>,
 }
 
@@ -31,7 +34,10 @@ struct LogState {
     queued: bool,
     pieces_confirmed: u32,
     messages_recorded: usize,
+    head_stored: bool,
     outcome_stored: bool,
+    /// Whoever delivers the reply reads its input from the store.
+    is_relayed: bool,
     /// Once this is set, nothing more is stored.
     refusal: Option<Refusal>,
 }
@@ -56,32 +62,59 @@ impl Refusal {
 }
 
 /// Adds the steps of one event to a log, so that they are stored together or not at all.
-pub(crate) struct StepWriter<'a>(&'a mut Vec<Record>);
+pub(crate) struct StepWriter<'a> {
+    records: &'a mut Vec<Record>,
+    is_relayed: bool,
+}
 
 impl StepWriter<'_> {
     pub(crate) fn text(&mut self, text: &str) {
-        records::append_text(self.0, text);
+        records::append_text(self.records, text);
     }
 
     pub(crate) fn step(&mut self, step: &Step) {
-        self.0.extend(records::of_step(step));
+        match step {
+            Step::Activity(activity) if self.is_relayed => records::append_activity(self.records, activity),
+            step => self.records.extend(records::of_step(step)),
+        }
     }
 }
 
 impl ReplyLog {
-    pub(super) fn begin(id: &str, queue: Arc<Queue>, head: Head) -> Arc<Self> {
-        let log = Self::new(id, queue, LogState::default());
-        log.change(|state| state.unwritten.head = Some(head));
+    pub(super) fn begin(id: &str, queue: Arc<Queue>, term: Option<Period>, head: Head, is_relayed: bool) -> Arc<Self> {
+        let log = Self::new(id, queue, term, LogState { is_relayed, ..LogState::default() });
+        log.change(|state| (state.unwritten.head, state.unwritten.is_relayed) = (Some(head), is_relayed));
         log
     }
 
-    pub(super) fn resume(id: &str, queue: Arc<Queue>, content: &Content) -> Arc<Self> {
+    pub(super) fn resume(id: &str, queue: Arc<Queue>, term: Option<Period>, content: &Content) -> Arc<Self> {
         let (pieces_confirmed, messages_recorded) = (content.checkpoint.pieces_confirmed(), content.messages_recorded);
-        Self::new(id, queue, LogState { pieces_confirmed, messages_recorded, ..LogState::default() })
+        Self::new(
+            id,
+            queue,
+            term,
+            LogState { pieces_confirmed, messages_recorded, head_stored: true, ..LogState::default() },
+        )
     }
 
-    fn new(id: &str, queue: Arc<Queue>, state: LogState) -> Arc<Self> {
-        Arc::new_cyclic(|this| Self { id: id.into(), this: this.clone(), queue, state: Mutex::new(state) })
+    fn new(id: &str, queue: Arc<Queue>, term: Option<Period>, state: LogState) -> Arc<Self> {
+        Arc::new_cyclic(|this| Self { id: id.into(), this: this.clone(), queue, term, state: Mutex::new(state) })
+    }
+
+    pub(super) fn term_has_ended(&self) -> bool {
+        self.term.as_ref().is_some_and(Period::has_ended)
+    }
+
+    pub(crate) async fn term_ended(&self) {
+        match &self.term {
+            Some(term) => term.ended().await,
+            None => std::future::pending().await,
+        }
+    }
+
+    /// From now on another log has the delivery, and this one only the input.
+    pub(crate) fn relay(&self) {
+        self.state.lock().is_relayed = true;
     }
 
     fn change<T>(&self, change: impl FnOnce(&mut LogState) -> T) -> T {
@@ -100,7 +133,7 @@ impl ReplyLog {
     pub(crate) fn add_steps<T>(&self, add: impl FnOnce(StepWriter<'_>) -> T) -> T {
         self.change(|state| {
             state.unwritten.active = true;
-            add(StepWriter(&mut state.unwritten.records))
+            add(StepWriter { records: &mut state.unwritten.records, is_relayed: state.is_relayed })
         })
     }
 
@@ -108,6 +141,31 @@ impl ReplyLog {
     pub(crate) fn add_cancel(&self) {
         self.change(|state| state.unwritten.records.push(records::cancelled()));
         self.queue.hurry();
+    }
+
+    /// The input has ended, with this problem if the reply is to fail. Only a holder elsewhere has to be told.
+    pub(crate) fn note_end_of_input(&self, failure: Option<&Problem>) {
+        if self.state.lock().is_relayed {
+            self.change(|state| state.unwritten.records.extend(failure.map(records::failed)));
+            self.queue.hurry();
+        }
+    }
+
+    /// Ends a reply that was begun and never started.
+    pub(crate) fn abandon(&self, problem: Problem) {
+        if self.state.lock().is_relayed {
+            self.note_end_of_input(Some(&problem));
+        } else {
+            self.add_outcome(&Receipt::failed(&self.id, problem), false);
+        }
+    }
+
+    /// Waits until the store has begun the reply.
+    pub(crate) async fn head_stored(&self) -> Result<(), Error> {
+        if self.state.lock().head_stored {
+            return Ok(());
+        }
+        self.flush_until_stored().await.or_else(|error| self.state.lock().head_stored.then_some(()).ok_or(error))
     }
 
     pub(super) fn add_outcome(&self, receipt: &Receipt, retriable: bool) {
@@ -125,7 +183,7 @@ impl ReplyLog {
     }
 
     /// Waits until everything so far is stored, for as long as it still may be.
-    async fn flush_until_stored(&self) -> Result<(), Error> {
+    pub(crate) async fn flush_until_stored(&self) -> Result<(), Error> {
         while self.flush().await.is_err() {
             if let Some(error) = self.lasting_error() {
                 return Err(error);
@@ -168,7 +226,9 @@ impl ReplyLog {
         let refuse = |refusal: Refusal| self.change(|state| Err(state.refusal.insert(refusal).error()));
         let result = match written {
             Ok(Verdict::Stored) => {
-                self.state.lock().outcome_stored |= change.outcome.is_some();
+                let mut state = self.state.lock();
+                state.head_stored = true;
+                state.outcome_stored |= change.outcome.is_some();
                 Ok(())
             }
             Ok(Verdict::NotHeld) => refuse(Refusal::NotHeld),

@@ -20,8 +20,9 @@ impl Outbox {
     }
 
     /// The values whose keys start with `prefix`, in the order they were set.
-    pub async fn notes_under(&self, prefix: &'static str) -> Result<Vec<String>, Error> {
-        self.queue.query(move |store| async move { store.notes_under(prefix, unix_millis()).await }).await
+    pub async fn notes_under(&self, prefix: &str) -> Result<Vec<String>, Error> {
+        let prefix = prefix.to_owned();
+        self.queue.query(move |store| async move { store.notes_under(&prefix, unix_millis()).await }).await
     }
 
     /// Returns once the value is stored. It is removed after `keep_for`, if that is given.

@@ -17,6 +17,8 @@
 //! | `complete` | why there was nothing to show, if so | `token_limit`, if that ended it | |
 //! | `broken` | why the input ended badly | the receipt's reason | |
 //! | `cancelled` | | | |
+//! | `failed` | why its reader gave it up | the receipt's reason | |
+//! | `reasoning`, `tool_name` | what a preview on another node shows | | |
 //! | `message` | the id of a message in the chat | | |
 
 use super::to_json;
@@ -25,6 +27,7 @@ use crate::reply::Step;
 use crate::store::{Record, Summary};
 use crate::{ErrorKind, Receipt};
 use tutur_channels::{Checkpoint, Halt, Media, MediaSource, MessageId, Problem, Report};
+use tutur_telegram_preview::Activity;
 
 const TEXT: &str = "text";
 
@@ -32,11 +35,23 @@ fn record(kind: &'static str, text: &str) -> Record {
     Record { kind: kind.into(), text: text.to_owned(), detail: None, data: None }
 }
 
-/// Adds text, joined to the last record if that is text too.
-pub(super) fn append_text(records: &mut Vec<Record>, text: &str) {
+/// Adds text, joined to the last record if that is of the same kind.
+fn append(records: &mut Vec<Record>, kind: &'static str, text: &str) {
     match records.last_mut() {
-        Some(last) if last.kind == TEXT => last.text.push_str(text),
-        _ => records.push(record(TEXT, text)),
+        Some(last) if last.kind == kind => last.text.push_str(text),
+        _ => records.push(record(kind, text)),
+    }
+}
+
+pub(super) fn append_text(records: &mut Vec<Record>, text: &str) {
+    append(records, TEXT, text);
+}
+
+pub(super) fn append_activity(records: &mut Vec<Record>, activity: &Activity) {
+    match activity {
+        Activity::Reasoning(text) => append(records, "reasoning", text),
+        Activity::Tool(name) => records.push(record("tool_name", name)),
+        _ => {}
     }
 }
 
@@ -78,6 +93,15 @@ pub(super) fn cancelled() -> Record {
     record("cancelled", "")
 }
 
+pub(super) fn failed(problem: &Problem) -> Record {
+    Record { detail: Some(problem.reason().to_owned()), ..record("failed", problem.message()) }
+}
+
+/// Whether the records hold all of an input that ended well.
+pub(super) fn is_whole(records: &[Record]) -> bool {
+    records.iter().any(|record| record.kind == "complete")
+}
+
 pub(super) fn of_message(id: &MessageId) -> Record {
     record("message", id.as_str())
 }
@@ -88,6 +112,8 @@ pub(crate) struct Content {
     pub(crate) steps: Vec<Step>,
     pub(crate) cancelled: bool,
     pub(crate) checkpoint: Checkpoint,
+    /// Why its reader gave it up.
+    given_up: Option<Problem>,
     /// How many of the checkpoint's messages have a record.
     pub(super) messages_recorded: usize,
     /// What could not be read, if anything.
@@ -95,12 +121,20 @@ pub(crate) struct Content {
 }
 
 impl Content {
-    pub(super) fn read(records: Vec<Record>, checkpoint: Option<&str>) -> Self {
+    /// Why it must not be delivered any further.
+    pub(crate) fn failure(&self) -> Option<Problem> {
+        self.damage.map(damage).or_else(|| self.given_up.clone())
+    }
+
+    pub(crate) fn read(records: Vec<Record>, checkpoint: Option<&str>) -> Self {
         let (mut content, mut messages) = (Self::default(), Vec::new());
         for record in records {
             match &*record.kind {
                 "cancelled" => content.cancelled = true,
                 "message" => messages.push(MessageId::new(record.text)),
+                "failed" => content.given_up = Some(Problem::new(record.detail.unwrap_or_default(), record.text)),
+                // Its holder ended it while its reader was still writing.
+                _ if matches!(content.steps.last(), Some(Step::End(_))) => {}
                 _ => match step(record) {
                     Some(step) => content.steps.push(step),
                     None => content.damage = Some("content"),
@@ -125,6 +159,8 @@ fn step(Record { kind, text, detail, data }: Record) -> Option<Step> {
         "text_end" => Step::PartEnd,
         "message_end" => Step::MessageEnd,
         "discard" => Step::Discard,
+        "reasoning" => Step::Activity(Activity::Reasoning(text)),
+        "tool_name" => Step::Activity(Activity::Tool(text)),
         "note" => Step::Note(text),
         "notice" => Step::Notice(text),
         "url" => captioned(Media::url(text), detail),
@@ -148,14 +184,20 @@ fn step(Record { kind, text, detail, data }: Record) -> Option<Step> {
 }
 
 pub(super) fn receipt(summary: &Summary) -> Receipt {
-    let Some(json) = &summary.receipt else { return Receipt::pending(&summary.id) };
-    serde_json::from_str(json).unwrap_or_else(|_| damaged(&summary.id, "receipt", Checkpoint::default()))
+    summary.receipt.as_ref().map_or_else(|| Receipt::pending(&summary.id), |json| stored_receipt(&summary.id, json))
+}
+
+pub(crate) fn stored_receipt(id: &str, json: &str) -> Receipt {
+    serde_json::from_str(json).unwrap_or_else(|_| damaged(id, "receipt", Checkpoint::default()))
+}
+
+fn damage(what: &str) -> Problem {
+    Problem::new(ErrorKind::Storage.code(), format!("the reply's {what} in the outbox is damaged"))
 }
 
 /// The receipt of a reply of which `what` cannot be read. The parser's own message could quote the reply.
 pub(super) fn damaged(id: &str, what: &str, checkpoint: Checkpoint) -> Receipt {
-    let problem = Problem::new(ErrorKind::Storage.code(), format!("the reply's {what} in the outbox is damaged"));
-    let mut report = Report::at(checkpoint, Some(Halt::Failed(problem)));
+    let mut report = Report::at(checkpoint, Some(Halt::Failed(damage(what))));
     if matches!(what, "checkpoint" | "receipt") {
         // Nothing tells whether a piece was on its way.
         (report.shown, report.uncertain) = (!report.messages.is_empty(), 1);

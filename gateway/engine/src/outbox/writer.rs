@@ -14,8 +14,21 @@ use tokio::sync::{Notify, oneshot};
 use tokio::time::{Instant, timeout};
 use tutur_channels::unix_millis;
 
-/// How long input may stay unwritten when nobody waits for it.
-const LAZY_COMMIT: Duration = Duration::from_millis(250);
+/// How often the writer commits.
+#[derive(Clone, Copy)]
+pub(super) struct Pace {
+    /// How long input may stay unwritten when nobody waits for it.
+    lazy: Duration,
+    /// The least time from the start of one commit to that of the next.
+    least_gap: Duration,
+}
+
+impl Pace {
+    pub(super) const ALONE: Self = Self { lazy: Duration::from_millis(250), least_gap: Duration::ZERO };
+    /// Another node may be waiting for the input, and the database serves all of them.
+    pub(super) const SHARED: Self = Self { lazy: Duration::from_millis(100), least_gap: Duration::from_millis(10) };
+}
+
 /// After this long without a write, the store is compacted.
 const QUIET: Duration = Duration::from_secs(2);
 const PRUNE_INTERVAL: Duration = Duration::from_secs(600);
@@ -28,7 +41,7 @@ type Query = Box<dyn FnOnce(Arc<dyn Store>) -> BoxFuture<'static, ()> + Send>;
 
 /// The work that waits for the writer: one entry for each open reply at most, and one for each caller that waits.
 #[derive(Default)]
-pub(super) struct Queue {
+pub(crate) struct Queue {
     work: Mutex<Work>,
     arrived: Notify,
     hurried: Notify,
@@ -73,7 +86,7 @@ impl Queue {
     }
 
     /// Runs after every change made before it is committed.
-    pub(super) async fn query<T: Send + 'static, F: Future<Output = Result<T, Error>> + Send + 'static>(
+    pub(crate) async fn query<T: Send + 'static, F: Future<Output = Result<T, Error>> + Send + 'static>(
         &self,
         query: impl FnOnce(Arc<dyn Store>) -> F + Send + 'static,
     ) -> Result<T, Error> {
@@ -104,7 +117,7 @@ impl Queue {
     }
 
     /// Waits until the queue takes no more work.
-    pub(super) async fn closed(&self) {
+    pub(crate) async fn closed(&self) {
         let closing = self.closing.notified();
         if !self.is_closed() {
             closing.await;
@@ -140,20 +153,28 @@ async fn guarded<T>(call: impl Future<Output = Result<T, Error>>) -> Result<T, E
 }
 
 /// Writes until the queue is closed.
-pub(super) async fn run(queue: Arc<Queue>, store: Arc<dyn Store>) {
-    let (mut written_at, mut prune_at) = (None, Instant::now());
+pub(super) async fn run(queue: Arc<Queue>, store: Arc<dyn Store>, pace: Pace) {
+    let (mut written_at, mut prune_at, mut next_commit) = (None, Instant::now(), Instant::now());
     loop {
         tokio::select! {
             biased;
             () = queue.hurried.notified() => {}
-            () = queue.arrived.notified() => drop(timeout(LAZY_COMMIT, queue.hurried.notified()).await),
+            () = queue.arrived.notified() => drop(timeout(pace.lazy, queue.hurried.notified()).await),
             () = tokio::time::sleep(QUIET) => {}
         }
-        let (logs, queries, closed) = {
+        if next_commit > Instant::now() && !queue.work.lock().logs.is_empty() {
+            tokio::time::sleep_until(next_commit).await;
+        }
+        let (mut logs, queries, closed) = {
             let mut work = queue.work.lock();
             (std::mem::take(&mut work.logs), std::mem::take(&mut work.queries), work.closed)
         };
+        for log in logs.extract_if(.., |log| log.term_has_ended()) {
+            let (change, waiters) = log.take();
+            log.settle(change, waiters, Ok(Verdict::NotHeld));
+        }
         if !logs.is_empty() {
+            next_commit = Instant::now() + pace.least_gap;
             write_all(&*store, &queue, logs).await;
             written_at = Some(Instant::now());
         }

@@ -5,7 +5,7 @@ use super::book::{Book, Origin};
 use super::entry::{Entry, State};
 use super::keeper::RETRY_INTERVAL;
 use super::notes::{Kept, stopped};
-use super::record::{Key, Record};
+use super::record::{Key, Outcome, Record};
 use crate::replies::Replies;
 use crate::reply::Step;
 use crate::{Error, ErrorKind, Target};
@@ -35,12 +35,24 @@ pub(crate) struct Asker {
     pub(crate) target: Target,
     pub(crate) settings: Arc<Settings>,
     asked: Mutex<Vec<Own>>,
+    role: Mutex<Role>,
     pub(super) has_asked: Notify,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Delivers,
+    /// The questions are with the account's owner.
+    Relays,
+    /// The same, and another node reads the input.
+    StandsIn,
 }
 
 /// One of the reply's questions.
 struct Own {
     id: String,
+    /// Its first button's.
+    token: String,
     entry: Option<Entry>,
     /// For a resumed reply, a question that is not in memory. It is over, was never stored, or was another gateway's.
     to_look_up: Option<Arc<Asked>>,
@@ -49,7 +61,28 @@ struct Own {
 impl Asker {
     pub(crate) fn new(replies: &Replies, reply: Arc<str>, target: Target, settings: Settings) -> Self {
         let (book, settings) = (replies.questions.0.clone(), Arc::new(settings));
-        Self { book, reply, target, settings, asked: Mutex::default(), has_asked: Notify::new() }
+        Self {
+            book,
+            reply,
+            target,
+            settings,
+            asked: Mutex::default(),
+            role: Role::Delivers.into(),
+            has_asked: Notify::new(),
+        }
+    }
+
+    pub(crate) fn stand_in(&self) {
+        *self.role.lock() = Role::StandsIn;
+    }
+
+    /// Leaves the questions to whoever delivers the reply from now on.
+    pub(crate) fn relay(&self) {
+        let (mut asked, mut role) = (self.asked.lock(), self.role.lock());
+        if *role == Role::Delivers {
+            *role = Role::Relays;
+        }
+        asked.iter_mut().for_each(|own| own.entry = None);
     }
 
     pub(super) fn key(&self, ask: &str) -> Key {
@@ -93,7 +126,8 @@ impl Asker {
         if own.len() >= MOST_IN_A_REPLY {
             return Err(Error::new(ErrorKind::TooLarge, format!("the reply has over {MOST_IN_A_REPLY} questions")));
         }
-        own.push(Own { id: asked.id.clone(), entry: Some(self.add(asked, Origin::New)?), to_look_up: None });
+        let entry = (*self.role.lock() == Role::Delivers).then(|| self.add(asked, Origin::New)).transpose()?;
+        own.push(Own { id: asked.id.clone(), token: asked.choices.first_token().into(), entry, to_look_up: None });
         self.has_asked.notify_waiters();
         Ok(())
     }
@@ -107,17 +141,25 @@ impl Asker {
     pub(crate) fn restore(&self, steps: &[Step]) {
         let asked = steps.iter().filter_map(|step| if let Step::Ask(asked) = step { Some(asked) } else { None });
         self.asked.lock().extend(asked.map(|asked| {
-            let entry = self.book.with_key(&self.key(&asked.id));
-            Own { id: asked.id.clone(), to_look_up: entry.is_none().then(|| asked.clone()), entry }
+            let token = asked.choices.first_token().to_owned();
+            // An earlier reply with the same id may have left one.
+            let is_same = |entry: &Entry| entry.read(|state| state.record.choices.first_token() == token);
+            let entry = self.book.with_key(&self.key(&asked.id)).filter(is_same);
+            Own { id: asked.id.clone(), token, to_look_up: entry.is_none().then(|| asked.clone()), entry }
         }));
     }
 
-    pub(super) fn knows(&self, ask: &str) -> bool {
-        self.asked.lock().iter().any(|own| own.id == ask)
+    pub(super) fn has_yet_to_ask(&self, ask: &str) -> bool {
+        self.token(ask).is_none() && *self.role.lock() != Role::StandsIn
+    }
+
+    pub(super) fn token(&self, ask: &str) -> Option<String> {
+        self.asked.lock().iter().find(|own| own.id == ask).map(|own| own.token.clone())
     }
 
     pub(super) fn entry(&self, ask: &str) -> Option<Entry> {
-        self.asked.lock().iter().find(|own| own.id == ask)?.entry.clone()
+        let entry = self.asked.lock().iter().find(|own| own.id == ask)?.entry.clone();
+        entry.filter(|entry| !entry.read(|state| state.has_moved))
     }
 
     fn entries(&self) -> Vec<Entry> {
@@ -152,8 +194,30 @@ impl Asker {
         self.book.of_reply(&self.reply).iter().for_each(|entry| _ = entry.close());
     }
 
+    /// For a reply that has ended, whose questions may be with another node by now.
+    pub(crate) fn close_all_elsewhere(&self) {
+        let replies = self.book.replies.upgrade().filter(|it| it.node.is_some() && !self.asked.lock().is_empty());
+        let Some(replies) = replies.filter(|it| it.registry.lock().delivering(&self.reply).is_none()) else { return };
+        let (closer, reply) = (replies.clone(), self.reply.clone());
+        replies
+            .workers
+            .run(&self.reply, || drop(actix::spawn(async move { closer.questions.close_reply(&reply).await })));
+    }
+
+    /// For a relay. One that cannot be read counts as open.
+    pub(crate) async fn has_open_question_elsewhere(&self) -> bool {
+        let ids: Vec<_> = self.asked.lock().iter().map(|own| own.id.clone()).collect();
+        for id in ids.iter().rev() {
+            if !matches!(self.book.notes.outcome(&self.key(id)).await, Ok(Some(it)) if it != Outcome::Open) {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// One that another node has counts as open.
     pub(crate) fn has_open_question(&self) -> bool {
-        self.entries().iter().any(|entry| !entry.read(State::is_settled))
+        *self.role.lock() == Role::Relays || self.entries().iter().any(|entry| !entry.read(State::is_settled))
     }
 
     /// The last moment at which the reply was waiting for an answer, which may be now.

@@ -57,7 +57,7 @@ impl Book {
     pub(super) fn add(self: &Arc<Self>, mut record: Record, origin: Origin) -> Result<Entry, Error> {
         let replies = self.replies.upgrade().ok_or_else(stopped)?;
         let mut index = self.index.lock();
-        if index.has_stopped {
+        if index.has_stopped || replies.node.as_ref().is_some_and(|node| node.term().has_ended()) {
             return Err(stopped());
         }
         if origin == Origin::New && index.by_key.len() >= MOST_QUESTIONS {
@@ -112,7 +112,6 @@ impl Book {
         self.index.lock().find(is_wanted)
     }
 
-    /// Under the lock, so that a new receiver hears of each outcome exactly once.
     pub(super) fn note_stored(&self, entry: &Entry, changes: u64, outcome: Outcome) {
         let index = self.index.lock();
         let is_news = outcome != Outcome::Open && entry.read(|state| !state.is_settled() && !state.record.is_heard);
@@ -124,12 +123,12 @@ impl Book {
 
     pub(super) fn tell_bot(&self) -> mpsc::UnboundedReceiver<Question> {
         let (to_bot, receiver) = mpsc::unbounded_channel();
-        let mut index = self.index.lock();
-        for entry in index.find(|state| state.is_settled() && !state.record.is_heard) {
-            let _ = to_bot.send(entry.read(State::question));
-        }
-        index.to_bot = Some(to_bot);
+        self.index.lock().to_bot = Some(to_bot);
         receiver
+    }
+
+    pub(super) fn is_shared(&self) -> bool {
+        self.replies.upgrade().is_some_and(|replies| replies.node.is_some())
     }
 
     pub(super) fn has_stopped(&self) -> bool {

@@ -33,6 +33,8 @@ pub(super) struct State {
     /// Its keeper is to stop: the engine has, or a new question has its ids.
     pub(super) must_stop: bool,
     pub(super) has_stopped: bool,
+    /// It has stopped because its account is no longer this node's.
+    pub(super) has_moved: bool,
 }
 
 impl State {
@@ -86,6 +88,7 @@ impl Entry {
             is_leaving: false,
             must_stop: false,
             has_stopped: false,
+            has_moved: false,
         })))
     }
 

@@ -4,7 +4,10 @@ use super::asker::is_own_token;
 use super::book::Book;
 use super::keeper::RETRY_INTERVAL;
 use super::notes::typed_key;
+use super::request::Request;
+use crate::cluster::{Hold, Node};
 use crate::replies::Replies;
+use crate::shared_store::account_key;
 use crate::{Error, Target};
 use async_trait::async_trait;
 use std::sync::Arc;
@@ -46,8 +49,26 @@ impl<I> AnswerInbox<I> {
             && account.is_ok_and(|account| account.allows_either(message.sender(), message.username()))
     }
 
+    pub(super) fn is_new(&self, message: &Incoming) -> bool {
+        self.book.with_hearing(self.at(), |hearing| hearing.messages.is_new(message))
+    }
+
+    /// Holds the account, or gives the node that reaches its owner.
+    fn hold(&self, replies: &Replies) -> Result<Option<Hold>, Arc<Node>> {
+        let Some(node) = &replies.node else { return Ok(None) };
+        node.tenure(&self.key()).and_then(|it| it.period().hold()).map(Some).ok_or_else(|| node.clone())
+    }
+
+    fn key(&self) -> String {
+        account_key(&self.channel, &self.account)
+    }
+
+    fn owned_at(&self) -> (String, String) {
+        (self.channel.clone(), self.account.clone())
+    }
+
     /// Tells whether the message was an answer or `/stop`.
-    async fn take(&self, replies: &Replies, message: &Incoming, is_new: bool) -> Result<bool, Error> {
+    pub(super) async fn take(&self, replies: &Replies, message: &Incoming, is_new: bool) -> Result<bool, Error> {
         let questions = &replies.questions;
         // A repeat must not answer a question that was asked after it was written.
         if !is_new {
@@ -83,9 +104,16 @@ impl<I: Inbox> Inbox for AnswerInbox<I> {
 
     /// The channel acknowledges a message when this returns, so it waits for as long as an answer cannot be stored.
     async fn deliver_any(&self, message: Incoming) {
-        let is_new = self.book.with_hearing(self.at(), |hearing| hearing.messages.is_new(&message));
+        let mut is_new = None;
         while let Some(replies) = self.replies() {
-            match self.take(&replies, &message, is_new).await {
+            let taken = match self.hold(&replies) {
+                Ok(_hold) => self.take(&replies, &message, *is_new.get_or_insert_with(|| self.is_new(&message))).await,
+                Err(node) => {
+                    let request = Request::Message { at: self.owned_at(), message: message.clone() };
+                    node.ask_owner(self.key(), &request).await.map(|was_taken| was_taken == true)
+                }
+            };
+            match taken {
                 Ok(true) => return,
                 Ok(false) => break,
                 Err(_) => drop(replies),
@@ -99,7 +127,14 @@ impl<I: Inbox> Inbox for AnswerInbox<I> {
         if !is_own_token(press.token()) {
             return self.rest.press(press).await;
         }
-        self.book.replies.upgrade()?.questions.acknowledge_press(self.at(), &press).await
+        let replies = self.book.replies.upgrade()?;
+        match self.hold(&replies) {
+            Ok(_hold) => replies.questions.acknowledge_press(self.at(), &press).await,
+            Err(node) => match node.ask_owner(self.key(), &Request::Press { at: self.owned_at(), press }).await {
+                Ok(line) => line.as_str().map(str::to_owned),
+                Err(_) => replies.questions.notice(self.at(), Notice::AnswerNotStored),
+            },
+        }
     }
 
     async fn cursor(&self) -> Option<String> {

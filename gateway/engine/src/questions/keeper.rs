@@ -6,6 +6,7 @@ use super::entry::{Entry, State};
 use super::notes::KEEP_FOR;
 use super::record::{Message, Outcome, Record};
 use super::{Book, Error};
+use crate::Tenure;
 use crate::reply::delivery_options;
 use actix::Actor;
 use rand::RngExt;
@@ -90,7 +91,15 @@ async fn see_through(book: &Book, entry: &Entry) {
     entry.wait_until(|state| state.is_settled() && state.record.message != Message::Unconfirmed).await;
     let record = entry.read(|state| state.record.clone());
     if let Message::Posted(posted) = &record.message {
-        show_outcome(book, &record, posted).await;
+        let node = book.replies.upgrade().and_then(|replies| replies.node.clone());
+        let tenure = match node {
+            Some(node) => node.next_tenure(&record.target.account_key()).await,
+            None => Tenure::default(),
+        };
+        if !show_outcome(book, &record, posted, &tenure).await {
+            // The account's next owner shows it.
+            std::future::pending::<()>().await;
+        }
         entry.change_record(|it| it.message = Message::Final(posted.messages().last().cloned()));
     }
     // There may be no bot any more.
@@ -107,7 +116,8 @@ impl Drop for Running {
     }
 }
 
-async fn show_outcome(book: &Book, record: &Record, posted: &Posted) {
+/// Gives `false` if the tenure ended first.
+async fn show_outcome(book: &Book, record: &Record, posted: &Posted, tenure: &Tenure) -> bool {
     let start = || {
         let replies = book.replies.upgrade()?;
         let setup = replies.setup();
@@ -115,16 +125,17 @@ async fn show_outcome(book: &Book, record: &Record, posted: &Posted) {
         let (mut options, expiry) =
             (delivery_options(&record.settings, account.profile()), setup.config.gateway().limits.expiry);
         (options.expiry, options.retry_for, options.seed) = (expiry, expiry, Some(replies.rng.lock().random()));
-        let mut courier = Courier::at(account.place_apart(record.address()), options);
+        let mut courier = Courier::at(account.place_apart(record.address()), options).with_gate(tenure.gate());
         let (report, courier) = (courier.report(), Running(courier.start()));
         let outcome = outcome_line(record.chosen(&record.outcome), &record.settings.notices);
         courier.0.do_send(Envelope::Barrier(Parcel::Outcome(Box::new(posted.clone()), outcome)));
         courier.0.do_send(Envelope::End);
         Some((report, courier))
     };
-    if let Some((report, _courier)) = start()
-        && let Some(Halt::Failed(problem)) = report.await.halt
-    {
+    let Some((report, _courier)) = start() else { return true };
+    let halt = report.await.halt;
+    if let Some(Halt::Failed(problem)) = &halt {
         tracing::warn!("a question's message still shows its choices: {}", problem.message());
     }
+    halt != Some(Halt::Suspended)
 }

@@ -3,6 +3,7 @@
 use super::AnswerInbox;
 use super::book::Book;
 use crate::replies::Replies;
+use crate::shared_store::account_key;
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::json;
@@ -58,10 +59,18 @@ impl Listener {
         let at = (config.channel.clone(), config.name.clone());
         let span = tracing::error_span!(parent: None, "account", channel = at.0, account = at.1);
         // Made here, so that a question asked before the task first runs has its buttons.
-        let cursor = CursorKeeper { book: replies.questions.0.clone(), key: String::new() };
+        let cursor = CursorKeeper { book: replies.questions.0.clone(), key: Mutex::default() };
         let inbox = AnswerInbox::new(replies, (&at.0, &at.1), cursor);
         let (running, stopped) = oneshot::channel();
-        let listening = listen(adapter.clone(), at.clone(), inbox);
+        let (node, listened_to, key) = (replies.node.clone(), adapter.clone(), account_key(&at.0, &at.1));
+        let name = at.clone();
+        let listening = async move {
+            let listen = || listen(&*listened_to, &name, &inbox);
+            match node {
+                Some(node) => node.while_owner(&key, listen).await,
+                None => listen().await,
+            }
+        };
         let task = async move {
             tokio::select! {
                 biased;
@@ -74,13 +83,13 @@ impl Listener {
     }
 }
 
-async fn listen(adapter: Arc<dyn Channel>, at: (String, String), mut inbox: AnswerInbox<CursorKeeper>) -> Failure {
+async fn listen(adapter: &dyn Channel, at: &(String, String), inbox: &AnswerInbox<CursorKeeper>) -> Failure {
     // A cursor outlives a new token for the same bot, and means nothing to another bot.
-    match bot_name(&*adapter).await {
-        Ok(name) => inbox.rest.key = format!("answers/{}", json!([at.0, at.1, name])),
+    match bot_name(adapter).await {
+        Ok(name) => *inbox.rest.key.lock() = format!("answers/{}", json!([at.0, at.1, name])),
         Err(failure) => return failure,
     }
-    let failure = receive(&*adapter, &inbox).await;
+    let failure = receive(adapter, inbox).await;
     if *failure.kind() == FailureKind::Unsupported && adapter.profile().webhooks {
         // The embedder's server takes the webhook.
         std::future::pending::<()>().await;
@@ -119,7 +128,7 @@ pub async fn bot_name(adapter: &dyn Channel) -> Result<String, Failure> {
 /// Keeps the cursor, so that an answer given while Tutur was down is heard, and drops the messages that are no answers.
 struct CursorKeeper {
     book: Arc<Book>,
-    key: String,
+    key: Mutex<String>,
 }
 
 #[async_trait]
@@ -127,11 +136,13 @@ impl Inbox for CursorKeeper {
     async fn deliver(&self, _: Incoming) {}
 
     async fn cursor(&self) -> Option<String> {
-        self.book.notes.get(self.key.clone()).await.ok()?
+        let key = self.key.lock().clone();
+        self.book.notes.get(key).await.ok()?
     }
 
     /// If this fails, the next start hears some messages again, and knows those that it has taken.
     async fn save_cursor(&self, cursor: &str) {
-        let _ = self.book.notes.set(self.key.clone(), cursor.to_owned()).await;
+        let key = self.key.lock().clone();
+        let _ = self.book.notes.set(key, cursor.to_owned()).await;
     }
 }

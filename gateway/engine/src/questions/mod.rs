@@ -10,6 +10,7 @@ mod keeper;
 mod listeners;
 mod notes;
 mod record;
+mod request;
 mod waiting;
 
 pub(crate) use asked::Asked;
@@ -19,10 +20,11 @@ pub(crate) use inbox::AnswerInbox;
 pub(crate) use listeners::Listeners;
 pub use listeners::bot_name;
 pub(crate) use notes::KEY_PREFIX;
+pub(crate) use request::Request;
 pub(crate) use waiting::await_answer;
 
 use crate::replies::Replies;
-use crate::{Error, Outbox, Target};
+use crate::{Error, Outbox, Target, Tenure};
 use book::{Book, Origin};
 use entry::{Entry, State};
 use futures_util::future::join_all;
@@ -99,15 +101,21 @@ impl Questions {
         Self(Arc::new(Book::new(replies, Notes::new(outbox))))
     }
 
-    /// Takes up the questions that the outbox held, before the replies that `is_resumed` names are.
-    pub(crate) fn restore(&self, notes: &[String], is_resumed: impl Fn(&str) -> bool) {
+    /// Takes up those of the outbox's questions that are `is_own`, before the replies that `is_resumed` names are.
+    pub(crate) fn restore(
+        &self,
+        notes: &[String],
+        is_own: impl Fn(&Target) -> bool,
+        is_resumed: impl Fn(&str) -> bool,
+    ) {
         for note in notes {
             let Ok(record) = serde_json::from_str::<Record>(note) else {
                 tracing::error!("a question in the outbox is damaged, and cannot be answered");
                 continue;
             };
             let will_be_sent = is_resumed(&record.reply);
-            if let Ok(entry) = self.0.add(record, Origin::Notes)
+            if is_own(&record.target)
+                && let Ok(entry) = self.0.add(record, Origin::Notes)
                 && !will_be_sent
             {
                 entry.close_unless_posted();
@@ -131,8 +139,7 @@ impl Questions {
         found.iter().map(|entry| entry.read(State::question)).collect()
     }
 
-    /// Gives each of the bot's questions once it is answered or closed, and that is stored. It starts with those that
-    /// already are and have yet to be heard, as after a restart. There is one receiver.
+    /// Gives each of the bot's questions once it is answered or closed, and that is stored. There is one receiver.
     pub fn settled(&self) -> mpsc::UnboundedReceiver<Question> {
         self.0.tell_bot()
     }
@@ -154,7 +161,24 @@ impl Questions {
     /// # Errors
     /// If that cannot be stored yet. They take no answer all the same.
     pub async fn close_reply(&self, reply: &str) -> Result<(), Error> {
-        close_all(self.0.of_reply(reply)).1.await
+        close_all(self.0.of_reply(reply)).1.await?;
+        let Some(node) = self.0.replies.upgrade().and_then(|replies| replies.node.clone()) else { return Ok(()) };
+        let Some(target) = self.0.notes.target_of_open(reply).await? else { return Ok(()) };
+        node.ask_owner(target.account_key(), &Request::Close { reply: reply.to_owned() }).await.map(drop)
+    }
+
+    /// Stores what is left to store of an account's questions, and leaves them to its next owner.
+    pub(crate) fn hand_over(&self, tenure: &Tenure) -> impl Future<Output = ()> + use<> {
+        let entries = self.0.find(|state| tenure.covers(&state.record.target));
+        async move {
+            join_all(entries.iter().map(|entry| entry.wait_until(State::is_stored))).await;
+            forget(entries).await;
+        }
+    }
+
+    /// Leaves all questions to other nodes, as they are stored.
+    pub(crate) fn forget_all(&self) -> impl Future<Output = ()> + use<> {
+        forget(self.0.find(|_| true))
     }
 
     /// Closes the questions in this target's thread, but for the bot's, which it closes itself. Gives how many were
@@ -200,6 +224,11 @@ impl Drop for Questions {
     fn drop(&mut self) {
         self.0.stop();
     }
+}
+
+async fn forget(entries: Vec<Entry>) {
+    entries.iter().for_each(|entry| entry.change(|state| (state.must_stop, state.has_moved) = (true, true)));
+    join_all(entries.iter().map(|entry| entry.wait_until(|state| state.has_stopped))).await;
 }
 
 fn close_all(entries: Vec<Entry>) -> (usize, impl Future<Output = Result<(), Error>>) {

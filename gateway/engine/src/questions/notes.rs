@@ -45,7 +45,7 @@ impl Kept {
         }
     }
 
-    fn outcome(self) -> Outcome {
+    pub(super) fn outcome(self) -> Outcome {
         let is_abandoned = |record: &Record| unix_millis().saturating_sub(record.expires_at) > ABANDONED_AFTER_MS;
         match self {
             Self::Whole(record) if record.outcome == Outcome::Open && is_abandoned(&record) => Outcome::Closed,
@@ -137,6 +137,14 @@ impl Notes {
         // Reading it again would not help, so it counts as forgotten.
         let report = |_: &serde_json::Error| tracing::error!("a question in the outbox is damaged");
         Ok(kept.and_then(|kept| kept.inspect_err(report).ok()))
+    }
+
+    /// The target of a reply, if the store has a question of it as open.
+    pub(super) async fn target_of_open(&self, reply: &str) -> Result<Option<crate::Target>, Error> {
+        let Some(outbox) = self.outbox()? else { return Ok(None) };
+        let stored = outbox.notes_under(&format!("{KEY_PREFIX}[{},", json!(reply))).await?;
+        let mut records = stored.iter().filter_map(|json| serde_json::from_str::<Record>(json).ok());
+        Ok(records.find(|record| record.outcome == Outcome::Open).map(|record| record.target))
     }
 
     pub(super) async fn outcome(&self, key: &Key) -> Result<Option<Outcome>, Error> {

@@ -3,6 +3,7 @@
 use super::book::Book;
 use super::entry::{Entry, State};
 use super::keeper::RETRY_INTERVAL;
+use super::notes::Kept;
 use super::record::{Key, Outcome};
 use super::{Answer, Questions, Standing};
 use crate::{Error, Status, Ticket};
@@ -76,8 +77,9 @@ async fn settled(book: &Book, ticket: Option<&Ticket>, key: &Key) -> Result<Opti
             Found::Nowhere => return Ok(None),
             Found::Over(outcome) => return Ok(Some(outcome)),
             Found::Here(entry) => {
-                entry.wait_until(State::is_settled).await;
-                return Ok(Some(entry.read(|state| state.outcome.clone())));
+                if entry.wait_until(State::is_settled).await || !entry.read(|state| state.has_moved) {
+                    return Ok(Some(entry.read(|state| state.outcome.clone())));
+                }
             }
             Found::NotYet if book.has_stopped() => return Ok(Some(Outcome::Open)),
             Found::NotYet => match running.zip(has_asked.as_pin_mut()) {
@@ -85,6 +87,7 @@ async fn settled(book: &Book, ticket: Option<&Ticket>, key: &Key) -> Result<Opti
                     biased;
                     () = has_asked => {}
                     _ = ticket.receipt() => {}
+                    () = sleep(RETRY_INTERVAL), if book.is_shared() => {}
                 },
                 None => sleep(RETRY_INTERVAL).await,
             },
@@ -99,17 +102,21 @@ async fn find(book: &Book, ticket: Option<&Ticket>, key: &Key) -> Result<Found, 
         return Ok(Found::Here(entry));
     }
     // What is known under these ids is then of an earlier reply, which failed.
-    if running.is_some_and(|ticket| !ticket.0.asker.knows(&key.1)) {
+    if running.is_some_and(|ticket| ticket.0.asker.has_yet_to_ask(&key.1)) {
         return Ok(Found::NotYet);
     }
-    if let Some(entry) = book.with_key(key) {
+    // So it is for a relay, until the account's owner has come to the question.
+    let token = running.and_then(|ticket| ticket.0.asker.token(&key.1));
+    let is_meant = |found: &str| token.as_deref().is_none_or(|token| token == found);
+    let is_here = |state: &State| !state.has_moved && is_meant(state.record.choices.first_token());
+    if let Some(entry) = book.with_key(key).filter(|entry| entry.read(is_here)) {
         return Ok(Found::Here(entry));
     }
     let is_pending = match book.replies.upgrade().filter(|_| running.is_none()) {
         Some(replies) => replies.past_receipt(&key.0).await?.is_some_and(|it| it.status() == Status::Pending),
         None => running.is_some(),
     };
-    Ok(match book.notes.outcome(key).await? {
+    Ok(match book.notes.kept(key).await?.filter(|kept| is_meant(kept.token())).map(Kept::outcome) {
         Some(Outcome::Open) => Found::NotYet,
         Some(outcome) => Found::Over(outcome),
         None if is_pending => Found::NotYet,

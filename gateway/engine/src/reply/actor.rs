@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 use tokio::time::Instant;
-use tutur_channels::{Courier, Parcel, Problem, Report};
+use tutur_channels::{Courier, Parcel, Report};
 use tutur_chunker::{Confirmation, Envelope};
 
 /// How much text goes to the stages before other replies on the thread get their turn.
@@ -210,8 +210,7 @@ impl ReplyActor {
         let heard_at = self.shared.asker.waited_until().map_or(heard_at, |at| at.max(heard_at));
         let left = self.idle.saturating_sub(heard_at.elapsed());
         if left.is_zero() {
-            let message = format!("the producer sent nothing for {:?}, the limit in gateway.limits.idleMs", self.idle);
-            self.shared.input.close(Some(Problem::new("idle", message)));
+            self.shared.input.close_as_idle(self.idle);
         } else {
             ctx.run_later(left, Self::watch_for_silence);
         }

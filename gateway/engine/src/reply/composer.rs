@@ -37,10 +37,10 @@ pub(super) struct Composer {
 }
 
 impl Composer {
-    pub(super) fn new(settings: &Settings, had_output: bool) -> Self {
+    pub(super) fn new(settings: &Settings) -> Self {
         let (mode, notices) = (settings.reasoning, settings.notices.clone());
         let (sends_reasoning, streams_reasoning) = (mode == Reasoning::On, mode == Reasoning::Stream);
-        Self { notices, sends_reasoning, streams_reasoning, had_output, ..Self::default() }
+        Self { notices, sends_reasoning, streams_reasoning, ..Self::default() }
     }
 
     #[inline]

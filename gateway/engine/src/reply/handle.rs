@@ -20,6 +20,12 @@ pub(crate) struct SharedReply {
 }
 
 impl SharedReply {
+    /// From now on it is delivered elsewhere.
+    pub(crate) fn relay(&self) {
+        self.input.relay();
+        self.asker.relay();
+    }
+
     fn push(&self, event: Event) -> Result<(), Error> {
         let Event::Ask(ask) = event else { return self.input.push(event) };
         self.input.push_text("")?;
@@ -42,6 +48,7 @@ impl Ticket {
     pub fn cancel(&self) {
         self.0.input.halt(Halt::Cancelled);
         self.0.asker.close_all();
+        self.0.asker.close_all_elsewhere();
     }
 
     /// Waits for the reply to end.

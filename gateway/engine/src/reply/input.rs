@@ -9,7 +9,8 @@ use crate::questions::Asked;
 use crate::{Error, ErrorKind, Ticket};
 use parking_lot::{Mutex, MutexGuard};
 use std::sync::Arc;
-use std::task::Waker;
+use std::task::{Poll, Waker};
+use std::time::Duration;
 use tokio::time::Instant;
 use tutur_channels::{Halt, LongCode, Media, Problem, QueuePlace};
 use tutur_config::{Limits, Settings};
@@ -165,7 +166,7 @@ impl InputQueue {
 
 impl InputQueue {
     pub(crate) fn new(memory: Arc<Memory>, limits: Limits, settings: &Settings) -> Self {
-        let state = InputState { planner: Some(Box::new(Planner::new(settings, &[]))), ..InputState::default() };
+        let state = InputState { planner: Some(Box::new(Planner::new(settings))), ..InputState::default() };
         let blanks_discarded_text = settings.long_code == LongCode::Split;
         Self { state: Mutex::new(state), memory, limits, redact: settings.redact.clone(), blanks_discarded_text }
     }
@@ -177,26 +178,32 @@ impl InputQueue {
         step::append(steps, step);
     }
 
-    /// Takes the steps of a reply from the outbox. They were accepted once, so no limit refuses them now.
-    pub(crate) fn restore(&self, mut steps: Vec<Step>, settings: &Settings) {
+    /// Takes steps from the outbox. They were accepted once, so no limit refuses them now.
+    pub(crate) fn restore(&self, mut steps: Vec<Step>) {
         for step in &mut steps {
             if let Step::Media(media) = step {
                 *media = self.memory.hold_regardless(media.clone());
             }
         }
         let mut state = self.state.lock();
-        state.planner = match steps.last() {
-            Some(Step::End(summary)) => {
-                state.whole = summary.interruption.is_none();
-                None
-            }
-            _ => Some(Box::new(Planner::new(settings, &steps))),
-        };
+        let Some(planner) = &mut state.planner else { return };
+        steps.iter().for_each(|step| planner.restore(step));
+        if let Some(Step::End(summary)) = steps.last() {
+            (state.planner, state.whole) = (None, summary.interruption.is_none());
+            state.place.iter().for_each(QueuePlace::mark_complete);
+        }
         state.copy.iter_mut().for_each(|copy| steps.iter().for_each(|step| copy.add(step)));
-        state.charged = steps.iter().map(Step::text_bytes).sum();
-        state.text_bytes = state.charged;
-        self.memory.charge_regardless(state.charged);
+        let bytes = steps.iter().map(Step::text_bytes).sum();
+        (state.charged, state.text_bytes) = (state.charged + bytes, state.text_bytes + bytes);
+        self.memory.charge_regardless(bytes);
         steps.into_iter().for_each(|step| self.append(&mut state.arrivals.steps, step));
+        wake(state);
+    }
+
+    /// Makes this the queue of a repeat, whose first reply is another node's.
+    pub(crate) fn stand_in(&self, is_whole: bool) {
+        let mut state = self.state.lock();
+        (state.planner, state.log, state.whole) = (None, None, is_whole);
     }
 
     /// Call it before any input.
@@ -233,7 +240,7 @@ impl InputQueue {
         self.state.lock().wake_threshold = bytes;
     }
 
-    pub(super) fn heard_at(&self) -> Option<Instant> {
+    pub(crate) fn heard_at(&self) -> Option<Instant> {
         self.state.lock().heard_at
     }
 
@@ -357,19 +364,52 @@ impl InputQueue {
             self.plan(&mut state, |planner, out| planner.end(interruption, out));
             state.planner = None;
             state.place.iter().for_each(QueuePlace::mark_complete);
+            state.log.iter().for_each(|log| log.note_end_of_input(None));
             wake(state);
         }
+    }
+
+    pub(crate) fn close_as_idle(&self, limit: Duration) {
+        let message = format!("the producer sent nothing for {limit:?}, the limit in gateway.limits.idleMs");
+        self.close(Some(Problem::new("idle", message)));
     }
 
     /// Ends the input and the delivery.
     pub(crate) fn halt(&self, halt: Halt) {
         let mut state = self.state.lock();
         state.planner = None;
-        if let (Halt::Cancelled, Some(log)) = (&halt, &state.log) {
-            log.add_cancel();
+        match (&halt, &state.log) {
+            (Halt::Cancelled, Some(log)) => log.add_cancel(),
+            (Halt::Failed(problem), Some(log)) => log.note_end_of_input(Some(problem)),
+            _ => {}
         }
         state.arrivals.halt.get_or_insert(halt);
         wake(state);
+    }
+
+    /// Stops the delivery here, and leaves the input open for the account's next owner to follow.
+    pub(crate) fn suspend_delivery(&self) {
+        let mut state = self.state.lock();
+        state.log.iter().for_each(|log| log.relay());
+        state.arrivals.halt.get_or_insert(Halt::Suspended);
+        wake(state);
+    }
+
+    /// Makes this the queue of a reply that is delivered elsewhere. Only the store needs its steps.
+    pub(crate) fn relay(&self) {
+        let mut state = self.state.lock();
+        state.log.iter().for_each(|log| log.relay());
+        (state.place, state.copy, state.waker, state.wake_threshold) = (None, None, None, usize::MAX);
+    }
+
+    /// For such a queue: waits for the next halt.
+    pub(crate) async fn halted(&self) -> Halt {
+        std::future::poll_fn(|task| {
+            let mut state = self.state.lock();
+            state.waker = Some(task.waker().clone());
+            std::mem::take(&mut state.arrivals).halt.map_or(Poll::Pending, Poll::Ready)
+        })
+        .await
     }
 
     /// Swaps what has arrived for `empty`, whose list is reused.

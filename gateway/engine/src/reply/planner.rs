@@ -35,22 +35,29 @@ pub(super) struct Planner {
 }
 
 impl Planner {
-    /// `stored` are the steps of a reply that is resumed.
-    pub(super) fn new(settings: &Settings, stored: &[Step]) -> Self {
+    pub(super) fn new(settings: &Settings) -> Self {
         let filter = Filter::new(&settings.silent_token, &settings.reasoning_tags);
         Self {
             filter: filter.with_reasoning_first(settings.reasoning_first),
             redactor: Redactor::new(settings.redact.clone()),
-            composer: Composer::new(settings, stored.iter().any(Step::is_output)),
+            composer: Composer::new(settings),
             interim_text: settings.interim_text,
             notice: settings.interrupted_notice.clone(),
             notices: settings.notices.clone(),
             had_input: false,
             tools: ToolCalls::default(),
-            sources: (settings.sources == SourceStyle::List).then(|| Sources::restored(stored, &settings.notices)),
+            sources: (settings.sources == SourceStyle::List).then(|| Sources::new(&settings.notices)),
             had_token_limit: false,
             is_cut: false,
-            ends_in_question: matches!(stored.iter().rfind(|step| step.is_output()), Some(Step::Ask(_))),
+            ends_in_question: false,
+        }
+    }
+
+    /// Learns of a step that another planner made, so that this one can end the reply.
+    pub(super) fn restore(&mut self, step: &Step) {
+        self.sources.iter_mut().for_each(|sources| sources.restore(step));
+        if step.is_output() {
+            (self.composer.had_output, self.ends_in_question) = (true, matches!(step, Step::Ask(_)));
         }
     }
 

@@ -32,17 +32,17 @@ struct Entry<'a> {
 }
 
 impl Sources {
-    /// What the stored steps of a reply had gathered.
-    pub(super) fn restored(steps: &[Step], notices: &Notices) -> Self {
-        let mut sources = Self { notices: notices.clone(), ..Self::default() };
-        for step in steps {
-            match step {
-                Step::Source(source) => sources.kept.push(source.clone()),
-                Step::KeepSources(count) => sources.kept.truncate(*count),
-                _ => {}
-            }
+    pub(super) fn new(notices: &Notices) -> Self {
+        Self { notices: notices.clone(), ..Self::default() }
+    }
+
+    /// Gathers again what a stored step had.
+    pub(super) fn restore(&mut self, step: &Step) {
+        match step {
+            Step::Source(source) => self.kept.push(source.clone()),
+            Step::KeepSources(count) => self.kept.truncate(*count),
+            _ => {}
         }
-        sources
     }
 
     pub(super) fn add(&mut self, source: &Source, rules: &Rules, out: &mut impl Steps) {

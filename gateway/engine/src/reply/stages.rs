@@ -14,7 +14,8 @@ use std::sync::Arc;
 use std::time::Duration;
 use tracing::Instrument;
 use tutur_channels::{
-    Account, Checkpoint, Courier, DeliveryOptions, Fitter, Halt, LongCode, Parcel, Problem, Profile, QueuePlace, Report,
+    Account, CallGate, Checkpoint, Courier, DeliveryOptions, Fitter, Halt, LongCode, Parcel, Problem, Profile,
+    QueuePlace, Report,
 };
 use tutur_chunker::{Block, ChunkMode, Chunker, ChunkerActor, Confirmation, Envelope};
 use tutur_coalescer::{CoalesceConfig, CoalescerActor};
@@ -35,6 +36,7 @@ pub(crate) struct Launch {
     pub(crate) expiry: Duration,
     pub(crate) seed: u64,
     pub(crate) tap: Option<Tap>,
+    pub(crate) gate: Option<Arc<dyn CallGate>>,
 }
 
 pub(super) type Next = Recipient<Envelope<Parcel>>;
@@ -83,7 +85,7 @@ fn now() -> std::time::Instant {
 
 /// Starts the reply on the current arbiter. The future gives its receipt and the report behind it.
 pub(crate) fn start(launch: Launch) -> impl Future<Output = (Receipt, Report)> {
-    let Launch { shared, account, place, resume, halt, idle, expiry, seed, tap } = launch;
+    let Launch { shared, account, place, resume, halt, idle, expiry, seed, tap, gate } = launch;
     let settings = shared.asker.settings.clone();
     let (text_taken, parcels_taken) = resume.as_ref().map_or((0, 0), |it| (it.text_taken(), it.parcels_taken()));
     let log = shared.input.log();
@@ -95,17 +97,15 @@ pub(crate) fn start(launch: Launch) -> impl Future<Output = (Receipt, Report)> {
         // What is on disk can wait out an outage; without it, the caller is better served by an early failure.
         options.retry_for = expiry;
     }
+    let (fitter, delivery) = (options.fitter.clone(), Courier::at(place, options).with_gate(gate));
     if let (Some(halt), Some(log), Some(checkpoint)) = (halt, &log, &resume) {
-        let courier = Courier::at(place, options).with_journal(log.clone(), checkpoint.clone());
-        return Either::Left(clean_up(shared, courier, halt));
+        return Either::Left(clean_up(shared, delivery.with_journal(log.clone(), checkpoint.clone()), halt));
     }
     let (reply, courier) = (Context::<ReplyActor>::new(), Context::<Courier>::new());
     let mut wiring = Wiring {
         settings: &settings,
-        fitter: options.fitter.clone(),
-        delivery: Some(
-            Courier::at(place, options).with_questions(shared.asker.clone()).confirm_to(reply.address().recipient()),
-        ),
+        fitter,
+        delivery: Some(delivery.with_questions(shared.asker.clone()).confirm_to(reply.address().recipient())),
         courier: courier.address(),
         text_taken,
         tap: tap.clone(),
@@ -116,7 +116,7 @@ pub(crate) fn start(launch: Launch) -> impl Future<Output = (Receipt, Report)> {
     let route = match (settings.path, settings.block_break) {
         (DeliveryPath::Blocks, BlockBreak::TextEnd) => wiring.streamed_blocks(seed),
         (DeliveryPath::Blocks, BlockBreak::MessageEnd) => wiring.packed_blocks(seed),
-        // A resumed reply has all its text at once, and its page is finished in place by the first block.
+        // A resumed reply's page is finished in place by the first block.
         (DeliveryPath::Preview, _) if resume.is_none() => wiring.preview(),
         _ => wiring.held(wiring.fitter.clone(), wiring.courier.clone().recipient()),
     };

@@ -85,6 +85,9 @@ pub struct Change {
     pub active: bool,
     /// Ends the reply now.
     pub outcome: Option<Outcome>,
+    /// The reply that begins is for its account's owner to claim. Only Tutur's own shared store is told so.
+    #[doc(hidden)]
+    pub is_relayed: bool,
 }
 
 /// What is fixed when a reply begins.

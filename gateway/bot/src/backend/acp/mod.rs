@@ -37,8 +37,8 @@ impl Acp {
         });
     }
 
-    pub(super) fn forget(&self, conversation: &Conversation) {
-        self.pool.retain(|other, _| other != conversation.0);
+    pub(super) fn forget(&self, is_meant: impl Fn(&Conversation) -> bool) {
+        self.pool.retain(|conversation, _| !is_meant(&Conversation(conversation.to_owned())));
     }
 
     pub(super) fn stop_awaiting_answers(&self) {
