@@ -27,19 +27,21 @@ impl Shared {
 
     /// Returns once what the last owner accepted and did not answer is queued, which is done once.
     pub(super) async fn take_up(self: &Arc<Self>, tenure: &Tenure) {
-        let taken_up = {
-            let mut known = self.tenures.0.lock();
-            known.retain(|(it, _)| !it.period().has_ended());
-            known.iter().find(|(it, _)| it.is(tenure)).map(|(_, it)| it.clone()).unwrap_or_else(|| {
-                let taken_up = Arc::<SetOnce<()>>::default();
-                known.push((tenure.clone(), taken_up.clone()));
-                if let Some(hold) = tenure.period().hold() {
-                    self.runtime.spawn(self.clone().serve(tenure.clone(), taken_up.clone(), hold));
-                }
-                taken_up
-            })
-        };
-        tenure.period().run(taken_up.wait()).await;
+        tenure.period().run(self.start_serving(tenure).wait()).await;
+    }
+
+    fn start_serving(self: &Arc<Self>, tenure: &Tenure) -> Arc<SetOnce<()>> {
+        let mut known = self.tenures.0.lock();
+        known.retain(|(it, _)| !it.period().has_ended());
+        if let Some((_, taken_up)) = known.iter().find(|(it, _)| it.is(tenure)) {
+            return taken_up.clone();
+        }
+        let taken_up = Arc::<SetOnce<()>>::default();
+        known.push((tenure.clone(), taken_up.clone()));
+        if let Some(hold) = tenure.period().hold() {
+            self.runtime.spawn(self.clone().serve(tenure.clone(), taken_up.clone(), hold));
+        }
+        taken_up
     }
 
     /// The hold sees to it that this has ended when the next tenure begins.

@@ -28,16 +28,13 @@ impl Model {
         format!("http://{}/ask", self.0.local_addr().unwrap())
     }
 
+    pub(crate) async fn accept(&self) -> TcpStream {
+        self.0.accept().await.unwrap().0
+    }
+
     pub(crate) async fn request(&self) -> Request {
-        let (socket, _) = timeout(PATIENCE, self.0.accept()).await.expect("no request came").unwrap();
-        let mut lines = BufReader::new(socket).lines();
-        let (line, mut headers) = (lines.next_line().await.unwrap().unwrap(), HashMap::new());
-        while let Some((name, value)) = lines.next_line().await.unwrap().unwrap().split_once(": ") {
-            assert_eq!(headers.insert(name.to_owned(), value.to_owned()), None, "{name} is sent twice");
-        }
-        let (mut socket, mut body) = (lines.into_inner(), vec![0; headers["content-length"].parse().unwrap()]);
-        socket.read_exact(&mut body).await.unwrap();
-        Request { line, headers, body: serde_json::from_slice(&body).unwrap(), socket, has_head: false }
+        let socket = timeout(PATIENCE, self.accept()).await.expect("no request came");
+        Request::read(socket).await.expect("the request broke off")
     }
 
     /// Waits until the gateway has hung up on each connection not yet taken, whether or not it got to write a request.
@@ -73,18 +70,36 @@ pub(crate) fn alternating(texts: &[&str]) -> Value {
     roles.zip(texts).map(|(role, content)| json!({ "role": role, "content": content })).collect()
 }
 
+fn head(status: u16) -> String {
+    format!("HTTP/1.1 {status} Status\r\nconnection: close\r\n\r\n")
+}
+
 impl Request {
+    pub(crate) async fn read(socket: TcpStream) -> Option<Self> {
+        let mut lines = BufReader::new(socket).lines();
+        let (line, mut headers) = (lines.next_line().await.ok()??, HashMap::new());
+        while let Some((name, value)) = lines.next_line().await.ok()??.split_once(": ") {
+            assert_eq!(headers.insert(name.to_owned(), value.to_owned()), None, "{name} is sent twice");
+        }
+        let (mut socket, mut body) = (lines.into_inner(), vec![0; headers["content-length"].parse().unwrap()]);
+        socket.read_exact(&mut body).await.ok()?;
+        Some(Self { line, headers, body: serde_json::from_slice(&body).unwrap(), socket, has_head: false })
+    }
+
     pub(crate) async fn status(&mut self, status: u16) {
         self.has_head = true;
-        let head = format!("HTTP/1.1 {status} Status\r\nconnection: close\r\n\r\n");
-        self.socket.write_all(head.as_bytes()).await.unwrap();
+        self.socket.write_all(head(status).as_bytes()).await.unwrap();
     }
 
     pub(crate) async fn write(&mut self, text: &str) {
-        if !self.has_head {
-            self.status(200).await;
+        self.try_write(text).await.unwrap();
+    }
+
+    pub(crate) async fn try_write(&mut self, text: &str) -> std::io::Result<()> {
+        if !std::mem::replace(&mut self.has_head, true) {
+            self.socket.write_all(head(200).as_bytes()).await?;
         }
-        self.socket.write_all(text.as_bytes()).await.unwrap();
+        self.socket.write_all(text.as_bytes()).await
     }
 
     /// Writes one field of an `openai` delta.

@@ -3,6 +3,7 @@
 
 mod access;
 mod crash;
+#[path = "../support/http.rs"]
 mod http;
 mod keys;
 mod lifecycle;
@@ -16,7 +17,7 @@ mod replies;
 mod support;
 
 use serde_json::{Value, json};
-use support::{Gateway, eventually};
+use support::Gateway;
 use tutur::channels::simulator::Simulator;
 
 /// The simulated Telegram's private chat, and the route that posts to it.
@@ -50,25 +51,4 @@ fn lines(events: &[Value]) -> String {
 
 fn delta(text: &str) -> Value {
     json!({ "type": "text_delta", "text": text })
-}
-
-impl Gateway {
-    /// The receipt of a reply, once it has ended.
-    async fn receipt(&self, id: &str) -> Value {
-        let ended = async || {
-            let answer = self.get(&format!("/v1/replies/{id}")).await;
-            (answer.status == 200 && answer.json["status"] != "pending").then_some(answer.json)
-        };
-        eventually("the reply to end", ended).await
-    }
-
-    /// The value of the series whose name and labels are written so.
-    async fn metric(&self, series: &str) -> Option<f64> {
-        let text = self.get("/metrics").await.text;
-        text.lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' ')?.parse().ok())
-    }
-
-    async fn metric_reaches(&self, series: &str, value: f64) {
-        eventually(series, async || (self.metric(series).await == Some(value)).then_some(())).await;
-    }
 }

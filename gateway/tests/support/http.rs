@@ -1,6 +1,7 @@
 //! An HTTP client on a bare socket, so that a test decides when each byte leaves and how the connection ends.
+#![allow(dead_code, reason = "each test binary uses a part of it")]
 
-use crate::support::{Gateway, PATIENCE};
+use crate::support::{Gateway, PATIENCE, eventually};
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
@@ -51,6 +52,27 @@ impl Gateway {
 
     pub(crate) async fn get(&self, path: &str) -> Answer {
         self.call("GET", path, &[], "").await
+    }
+}
+
+impl Gateway {
+    /// The receipt of a reply, once it has ended.
+    pub(crate) async fn receipt(&self, id: &str) -> Value {
+        let ended = async || {
+            let answer = self.get(&format!("/v1/replies/{id}")).await;
+            (answer.status == 200 && answer.json["status"] != "pending").then_some(answer.json)
+        };
+        eventually("the reply to end", ended).await
+    }
+
+    /// The value of the series whose name and labels are written so.
+    pub(crate) async fn metric(&self, series: &str) -> Option<f64> {
+        let text = self.get("/metrics").await.text;
+        text.lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' ')?.parse().ok())
+    }
+
+    pub(crate) async fn metric_reaches(&self, series: &str, value: f64) {
+        eventually(series, async || (self.metric(series).await == Some(value)).then_some(())).await;
     }
 }
 
