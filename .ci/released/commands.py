@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import partial
 from http.client import HTTPConnection
 
 import streams
@@ -102,13 +103,15 @@ def formats(tutur: Program) -> Results:
     config = tutur.config({"agents": {"defaults": {"reasoning": "on", "interimText": "drop"}}})
     tutur.write("media/pear.txt", "pear")
 
-    def read(output: str) -> Json:
-        return {"chat": output.splitlines()[:-1], "receipt": receipt(output), "quotes error": "Out of tea" in output}
+    # `--json` keeps the chat off standard output, so that comes from a run without it.
+    def read(chat: str, output: str) -> Json:
+        return {"chat": chat.splitlines(), "receipt": receipt(output), "quotes error": "Out of tea" in chat + output}
 
     for format, answer in streams.ANSWERS.items():
         for name, stream in {"answer": answer, **streams.OTHERS[format]}.items():
-            line = f"send --config {config} --json --format {format}"
-            yield f"{format}: {name}", tutur.outcome(line, stream, read=read)
+            line = f"send --config {config} --format {format}"
+            chat = tutur.run(line, stream).stdout
+            yield f"{format}: {name}", tutur.outcome(f"{line} --json", stream, read=partial(read, chat))
 
 
 def simulate(tutur: Program) -> Results:

@@ -34,7 +34,7 @@ Exit status: 0 if the reply was delivered or silent, 1 if not, 2 for bad usage o
 pub(super) struct Args {
     /// The reply [default: standard input]
     file: Option<PathBuf>,
-    /// telegram, discord, slack, whatsapp, signal or matrix [default: the terminal]
+    /// The platform, such as telegram, discord or slack [default: the terminal]
     #[arg(long)]
     channel: Option<String>,
     /// The id of the chat, channel or room, or a phone number
@@ -61,7 +61,7 @@ pub(super) struct Args {
     /// How the input is written
     #[arg(long, default_value_t, value_parser = formats())]
     format: Format,
-    /// Print the receipt on standard output, as one line of JSON
+    /// Print the receipt on standard output, as one line of JSON; the terminal's messages then go to standard error
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -134,7 +134,7 @@ async fn deliver(
     let mut builder = Tutur::builder(config);
     // It ends with its reply, and would take a running gateway's messages. So a question goes as text.
     builder.options.listens = false;
-    if args.json && args.channel.as_deref() == Some(TERMINAL) {
+    if args.json && args.channel() == TERMINAL {
         builder = builder.channel(TERMINAL, Terminal::with_writer(io::stderr()));
     }
     let engine = builder.start_here()?.engine;

@@ -98,8 +98,10 @@ async fn with_no_channel_it_prints() {
     let home = Home::new();
     assert_eq!(home.run("send", "<think>Hm.</think>Seven.").await.success(), "Seven.\n");
     assert_eq!(home.run("send -", "NO_REPLY").await.success(), "");
-    let run = home.run("send --channel terminal --json", "Seven.").await;
-    assert_eq!((&run.receipt()["status"], &*run.stderr), (&json!("delivered"), "Seven.\n"));
+    for arguments in ["send --json", "send --channel terminal --json"] {
+        let run = home.run(arguments, "Seven.").await;
+        assert_eq!((&run.receipt()["status"], &*run.stderr), (&json!("delivered"), "Seven.\n"), "{arguments}");
+    }
 }
 
 #[tokio::test]
