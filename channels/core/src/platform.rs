@@ -63,12 +63,13 @@ pub struct CredentialKey {
     required: bool,
     secret: bool,
     address: bool,
+    for_receiving: bool,
 }
 
 impl CredentialKey {
     /// A required setting that may be shown: its key in a config, and the environment variable that can give it.
     pub const fn plain(name: &'static str, variable: &'static str) -> Self {
-        Self { name, variable, required: true, secret: false, address: false }
+        Self { name, variable, required: true, secret: false, address: false, for_receiving: false }
     }
 
     /// A required setting that must never be shown.
@@ -87,6 +88,12 @@ impl CredentialKey {
         Self { required: false, ..self }
     }
 
+    /// The same setting, but only receiving messages needs it. A config that listens without it gets a warning.
+    #[must_use]
+    pub const fn for_receiving(self) -> Self {
+        Self { for_receiving: true, ..self.optional() }
+    }
+
     /// Its key in a config, such as `botToken`.
     pub fn name(&self) -> &'static str {
         self.name
@@ -100,6 +107,11 @@ impl CredentialKey {
     /// Whether sending needs it.
     pub fn is_required(&self) -> bool {
         self.required
+    }
+
+    /// Whether receiving needs it, though sending does not.
+    pub fn is_for_receiving(&self) -> bool {
+        self.for_receiving
     }
 
     /// Whether it must never be shown.

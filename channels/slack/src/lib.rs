@@ -35,7 +35,7 @@ pub const PLATFORM: Platform = Platform::new(
     "slack",
     &[
         CredentialKey::secret("botToken", "SLACK_BOT_TOKEN"),
-        CredentialKey::secret("appToken", "SLACK_APP_TOKEN").optional(),
+        CredentialKey::secret("appToken", "SLACK_APP_TOKEN").for_receiving(),
         CredentialKey::address("apiRoot", "SLACK_API_ROOT").optional(),
     ],
     profile,

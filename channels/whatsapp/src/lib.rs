@@ -30,8 +30,8 @@ pub const PLATFORM: Platform = Platform::new(
     &[
         CredentialKey::secret("accessToken", "WHATSAPP_ACCESS_TOKEN"),
         CredentialKey::plain("phoneNumberId", "WHATSAPP_PHONE_NUMBER_ID"),
-        CredentialKey::secret("appSecret", "WHATSAPP_APP_SECRET").optional(),
-        CredentialKey::secret("verifyToken", "WHATSAPP_VERIFY_TOKEN").optional(),
+        CredentialKey::secret("appSecret", "WHATSAPP_APP_SECRET").for_receiving(),
+        CredentialKey::secret("verifyToken", "WHATSAPP_VERIFY_TOKEN").for_receiving(),
         CredentialKey::address("apiRoot", "WHATSAPP_API_ROOT").optional(),
     ],
     profile,

@@ -91,11 +91,7 @@ async fn run(bot: Arc<Shared>, config: AccountConfig, adapter: Arc<dyn Channel>,
             return true;
         }
     };
-    let AccountConfig { channel, name, allow_from, written_at, .. } = config;
-    if allow_from.is_empty() && bot.engine.setup().config.binding(&channel, &name).is_some() {
-        tracing::warn!("{written_at} has no allowFrom, so nobody is answered; write to the bot to see the line to add");
-    }
-    let inbox = AccountInbox { bot, channel, account: name, bot_name };
+    let inbox = AccountInbox { bot, channel: config.channel, account: config.name, bot_name };
     let failure = receive(&*adapter, &inbox).await;
     if *failure.kind() == FailureKind::Unsupported && adapter.profile().webhooks {
         tracing::info!("messages are expected at /v1/webhooks/{}/{}", inbox.channel, inbox.account);

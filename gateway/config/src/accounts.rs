@@ -54,7 +54,7 @@ pub(super) struct ChannelConfig {
     pub(super) id: String,
     pub(super) profile: Profile,
     /// What makes an account; nothing for the terminal and an embedder's channels.
-    keys: &'static [CredentialKey],
+    pub(super) keys: &'static [CredentialKey],
     built_in: Layer,
     layer: Layer,
     pub(super) accounts: Vec<Account>,

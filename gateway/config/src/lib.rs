@@ -30,6 +30,7 @@ mod tests;
 mod tree;
 mod validated;
 mod variables;
+mod warnings;
 mod words;
 
 pub use accounts::AccountConfig;

@@ -24,7 +24,7 @@ pub struct Validated {
     defaults: Layer,
     pub(super) channels: Vec<ChannelConfig>,
     pub(super) agents: Vec<AgentConfig>,
-    bindings: Vec<Binding>,
+    pub(super) bindings: Vec<Binding>,
     gateway: GatewayConfig,
     /// Every credential in the config.
     credentials: Arc<Patterns>,
@@ -106,14 +106,6 @@ impl Validated {
             }
         }
         problems.finish(&self.origin)
-    }
-
-    /// What is legal but likely a slip: each account that has settings and no credentials.
-    pub fn warnings(&self) -> impl Iterator<Item = String> {
-        self.channels.iter().flat_map(|channel| {
-            let idle = channel.accounts.iter().filter(|account| account.config.is_none());
-            idle.map(|account| channel.lacks(Some(&account.name), true))
-        })
     }
 
     /// The agent with this id in `agents.list`.

@@ -82,7 +82,7 @@ impl ConfigWatch {
     }
 }
 
-/// Logs the accounts that cannot send.
+/// Logs the config's warnings, and the accounts that cannot send.
 pub fn report_accounts(setup: &Setup) {
     setup.config.warnings().for_each(|warning| tracing::warn!("{warning}"));
     setup.accounts().filter_map(|(_, account)| account.err()).for_each(|error| tracing::error!("{error}"));

@@ -66,14 +66,16 @@ pub(super) fn run(args: Args) -> CommandResult {
 
 fn check(config: &ConfigArg) -> Result<(), CommandError> {
     let config = config.load()?;
-    let verdict = match config.path() {
-        Some(path) => format!("{}: ok", path.display()),
-        None => "no config file: the built-in settings and the environment's credentials are in use".to_owned(),
-    };
+    let path = config.path().map(Path::to_owned);
     let config = config.validate(&[])?;
     config.check_credentials()?;
-    config.warnings().for_each(|warning| output::note(format_args!("warning: {warning}")));
-    output::line(verdict)?;
+    let warnings = config.warnings().inspect(|warning| output::note(format_args!("warning: {warning}"))).count();
+    output::line(match (path, warnings) {
+        (Some(path), 0) => format!("{}: ok", path.display()),
+        (Some(path), 1) => format!("{}: ok, with 1 warning", path.display()),
+        (Some(path), _) => format!("{}: ok, with {warnings} warnings", path.display()),
+        (None, _) => "no config file: the built-in settings and the environment's credentials are in use".to_owned(),
+    })?;
     for account in config.accounts().filter(|account| account.channel != TERMINAL) {
         let (channel, name) = (&account.channel, &account.name);
         let path = config.resolve(channel, Some(name), None, None)?.path;

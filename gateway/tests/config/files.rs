@@ -78,3 +78,15 @@ fn check_warns_of_an_account_that_cannot_send() {
     assert!(run.stderr.starts_with("warning: discord account `b` has no credentials"), "{}", run.stderr);
     assert!(!run.success().contains("account b"));
 }
+
+#[test]
+fn check_warns_of_a_bot_that_cannot_work() {
+    let config = "{ agents: { list: [{ id: 'a', backend: { api: 'events', url: 'http://127.0.0.1:1' } }] },
+                    channels: { slack: { botToken: 'hush', receive: true } } }";
+    let run = Home::with("tutur.json5", config).run("config check");
+    let warnings: Vec<_> = run.stderr.lines().map(|line| line.split(',').next().unwrap()).collect();
+    let expected =
+        ["warning: slack account `default` has `receive: true`", "warning: agent `a` has a backend but no binding"];
+    assert_eq!(warnings, expected);
+    assert!(run.success().contains("tutur.json5: ok, with 2 warnings\n"));
+}
