@@ -25,6 +25,9 @@ pub(super) enum Taken {
 pub(super) async fn take(gateway: &Gateway, post: Post, payload: Payload) -> Result<Taken, Refusal> {
     let engine = &gateway.engine;
     let mut body = check(gateway, &post, payload)?;
+    if post.may_lack_format {
+        gateway.format_hint.log();
+    }
     let first_event = async {
         while !body.has_events() && body.ending().is_none() {
             body.advance().await;

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod body;
+mod format_hint;
 mod guard;
 mod intake;
 mod keys;
@@ -19,6 +20,7 @@ pub use signals::{Signal, Signals};
 
 use actix_web::dev::Server;
 use actix_web::{App, HttpServer, web};
+use format_hint::FormatHint;
 use keys::KeyLocks;
 use std::io;
 use std::net::{SocketAddr, TcpListener};
@@ -42,12 +44,13 @@ pub struct Gateway {
     metrics: Metrics,
     has_outbox: bool,
     keys: KeyLocks,
+    format_hint: FormatHint,
 }
 
 impl Gateway {
     /// `has_outbox` tells whether the engine keeps replies on disk.
     pub fn new(engine: Engine, metrics: Metrics, has_outbox: bool) -> Self {
-        Self { engine, metrics, has_outbox, keys: KeyLocks::default() }
+        Self { engine, metrics, has_outbox, keys: KeyLocks::default(), format_hint: FormatHint::default() }
     }
 
     /// Serves until the result's handle stops it. Replies run on its workers, so that must follow

@@ -1,8 +1,8 @@
 //! What the head of `POST /v1/replies` asks for.
 
 use super::refusal::Refusal;
-use actix_web::HttpRequest;
 use actix_web::http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
+use actix_web::{HttpMessage, HttpRequest};
 use tutur_config::choose_from;
 use tutur_engine::Target;
 use tutur_streams::Format;
@@ -14,6 +14,8 @@ pub(super) struct Post {
     pub(super) target: Target,
     pub(super) agent: Option<String>,
     pub(super) format: Format,
+    /// It has no `format`, so its body is taken as text, but its `Content-Type` says that it is not.
+    pub(super) may_lack_format: bool,
     pub(super) wait: bool,
     pub(super) key: Option<String>,
     pub(super) length: Option<u64>,
@@ -35,6 +37,7 @@ impl Post {
         target = sender.map(with_plus).into_iter().fold(target, Target::with_sender);
         target = team.into_iter().fold(target, Target::with_team);
 
+        let may_lack_format = format.is_none() && is_structured(request.content_type());
         let format = format.map_or(Ok(Format::default()), |name| name.parse()).map_err(Refusal::bad_request)?;
         let wait = wait.map_or(Ok(true), |wait| {
             wait.parse().map_err(|_| Refusal::bad_request(format!("`wait` must be `true` or `false`, not `{wait}`")))
@@ -46,8 +49,14 @@ impl Post {
         }
         let key = header(request, "Idempotency-Key")?.map(str::to_owned);
         let length = header(request, CONTENT_LENGTH.as_str())?.and_then(|length| length.parse().ok());
-        Ok(Self { target, agent, format, wait, key, length })
+        Ok(Self { target, agent, format, may_lack_format, wait, key, length })
     }
+}
+
+/// JSON, lines of JSON or server-sent events, which the formats other than `text` are written in.
+fn is_structured(content_type: &str) -> bool {
+    let content_type = content_type.to_ascii_lowercase();
+    content_type.contains("json") || content_type == "text/event-stream"
 }
 
 /// The value of each of `names`. Any other parameter is refused, since a misspelt one would misdirect the reply.

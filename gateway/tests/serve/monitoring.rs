@@ -1,6 +1,7 @@
-//! Metrics, and the API's description.
+//! Metrics, the log's advice, and the API's description.
 
-use crate::{POST, start};
+use crate::support::{Gateway, simulator};
+use crate::{CHAT, POST, start};
 use serde_json::json;
 use std::time::Duration;
 use tutur::Format;
@@ -66,4 +67,33 @@ async fn the_description_matches_the_server() {
     let receipt = gateway.post(POST, "Hello").await.json;
     let fields: serde_json::Value = receipt.as_object().unwrap().keys().cloned().collect();
     assert_eq!(document["components"]["schemas"]["Receipt"]["required"], fields);
+}
+
+#[tokio::test]
+async fn json_without_a_format_is_delivered_as_it_is_and_logs_one_hint() {
+    let body = r#"{"text":"pears"}"#;
+    for content_type in ["application/json", "Application/X-NDJSON; charset=utf-8", "text/event-stream"] {
+        let (telegram, gateway) = start(json!({})).await;
+        let header = format!("Content-Type: {content_type}");
+        let hints = || gateway.log().matches("with no `format`").count();
+        gateway.call("POST", POST, &["Content-Type: text/plain"], body).await.is("delivered");
+        gateway.call("POST", &format!("{POST}&format=text"), &[&header], body).await.is("delivered");
+        assert_eq!(hints(), 0);
+        for _ in 0..2 {
+            gateway.call("POST", POST, &[&header], body).await.is("delivered");
+        }
+        assert_eq!(telegram.texts(CHAT), [body; 4]);
+        assert_eq!((hints(), gateway.log().contains("pears")), (1, false), "{content_type}");
+    }
+}
+
+#[tokio::test]
+async fn a_bot_that_cannot_work_is_logged_at_the_start_and_at_a_reload() {
+    let (_whatsapp, mut channel) = simulator("whatsapp").await;
+    (channel["receive"], channel["appSecret"]) = (true.into(), json!(null));
+    let gateway = Gateway::start(json!({ "channels": { "whatsapp": channel } })).await;
+    gateway.logged("WARN whatsapp account `default` has `receive: true`, but cannot receive messages").await;
+    let agent = json!({ "id": "a", "backend": { "api": "events", "url": channel["apiRoot"] } });
+    gateway.reload(json!({ "agents": { "list": [agent] } })).await;
+    gateway.logged("WARN agent `a` has a backend but no binding").await;
 }
