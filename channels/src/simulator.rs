@@ -16,7 +16,8 @@
 //! ```
 
 pub use tutur_simulator::{
-    Attachment, Call, CallOutcome, Condition, Disconnect, Fault, Message, Said, Span, Style, UserFile, conformance,
+    Attachment, Call, CallOutcome, Condition, Disconnect, ExtraRoute, Fault, Message, Said, Span, Style, UserFile,
+    conformance,
 };
 
 use crate::{SIMULATORS, http::Uri};

@@ -52,6 +52,8 @@ pub struct Feed {
     pub events: Vec<Value>,
     /// How many of them the bot has taken for good.
     pub taken: usize,
+    /// The position by which a bot's cursor knows the first event.
+    pub first: usize,
     /// How many sessions were started on sockets.
     pub sessions: usize,
     /// Rooms that the bot is invited to and has not joined.

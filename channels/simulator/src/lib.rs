@@ -18,6 +18,7 @@ mod world;
 
 pub use fault::Fault;
 pub use feed::{Condition, Disconnect};
+pub use listen::ExtraRoute;
 pub use records::{Attachment, Call, CallOutcome, Message, Span, Style};
 pub use said::{Pressed, Said, UserFile};
 
@@ -197,6 +198,12 @@ impl Simulator {
 
 /// Changing the rules and the chats.
 impl Simulator {
+    /// Takes its first id and cursor from the clock. A bot that remembers an earlier simulator would otherwise take new
+    /// messages for ones that it has had. Call it before anything else.
+    pub fn number_by_the_clock(&self) {
+        self.world().number_from(std::time::UNIX_EPOCH.elapsed().unwrap_or_default());
+    }
+
     /// Turns the platform's pace on or off. It starts on.
     pub fn set_pace(&self, enforced: bool) {
         self.world().pace.enforced = enforced;

@@ -1,9 +1,10 @@
 //! A simulator behind a real HTTP server on loopback.
 
 use super::{Simulator, received::Received};
-use futures_util::{StreamExt, TryStreamExt, stream};
+use bytes::Bytes;
+use futures_util::{StreamExt, TryStreamExt, stream, stream::BoxStream};
 use http::{Response, StatusCode, header};
-use http_body_util::{BodyExt, StreamBody};
+use http_body_util::{BodyExt, Limited, StreamBody};
 use hyper::body::{Frame, Incoming};
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
@@ -18,6 +19,30 @@ const NETWORK_GRACE: Duration = Duration::from_millis(250);
 /// A handler's error closes its connection.
 type Closed = Box<dyn Error + Send + Sync>;
 
+/// A path on a simulator's port that is no part of its platform.
+#[derive(Clone, Copy, Debug)]
+pub struct ExtraRoute {
+    /// Such as `/agent`.
+    pub path: &'static str,
+    /// A larger body is answered with 413.
+    pub most_bytes: usize,
+    /// From a request's body to its response's. `None` is answered with 400.
+    pub answer: fn(&[u8]) -> Option<BoxStream<'static, Bytes>>,
+}
+
+impl ExtraRoute {
+    async fn handle(self, request: http::Request<Incoming>) -> Result<Response<Chunks>, Closed> {
+        let (status, body) = match Limited::new(request.into_body(), self.most_bytes).collect().await {
+            Err(_) => (StatusCode::PAYLOAD_TOO_LARGE, None),
+            Ok(body) => match (self.answer)(&body.to_bytes()) {
+                None => (StatusCode::BAD_REQUEST, None),
+                body => (StatusCode::OK, body),
+            },
+        };
+        Ok(Response::builder().status(status).body(stream::iter(body).flatten().map(Ok).boxed())?)
+    }
+}
+
 impl Simulator {
     /// Answers on a free port of 127.0.0.1 for as long as the runtime lives, and gives the root URL.
     pub async fn listen(&self) -> io::Result<String> {
@@ -26,6 +51,11 @@ impl Simulator {
 
     /// The same, on this address.
     pub async fn listen_on(&self, address: SocketAddr) -> io::Result<String> {
+        self.listen_with(address, None).await
+    }
+
+    /// The same, with a route of the caller's beside the platform's.
+    pub async fn listen_with(&self, address: SocketAddr, extra: Option<ExtraRoute>) -> io::Result<String> {
         let listener = TcpListener::bind(address).await?;
         let root = format!("http://{}", listener.local_addr()?);
         self.world().root.clone_from(&root);
@@ -34,10 +64,13 @@ impl Simulator {
             while let Ok((socket, _)) = listener.accept().await {
                 socket.set_nodelay(true).ok();
                 let (simulator, base) = (simulator.clone(), base.clone());
-                let service = service_fn(move |request| {
+                let service = service_fn(move |request: http::Request<Incoming>| {
                     let (simulator, base) = (simulator.clone(), base.clone());
                     async move {
-                        let response = simulator.handle(&base, request).await?;
+                        let response = match extra.filter(|extra| extra.path == request.uri().path()) {
+                            Some(extra) => extra.handle(request).await?,
+                            None => simulator.handle(&base, request).await?,
+                        };
                         let frames = |body: Chunks| body.map_ok(Frame::data).map_err(|_| Closed::from("dropped"));
                         Ok::<_, Closed>(response.map(|body| StreamBody::new(frames(body))))
                     }

@@ -61,7 +61,7 @@ pub trait Server: Sync {
         None
     }
 
-    /// The answer to a long poll, given the events from the index `_from` on.
+    /// The answer to a long poll, given the events from the position `_from` on, which counts from [`Feed::first`].
     fn batch(&self, _events: &[Value], _from: usize) -> Reply {
         self.refuse(None, &Refusal::NoSuchMethod)
     }

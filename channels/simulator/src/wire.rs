@@ -55,7 +55,10 @@ impl Simulator {
             Route::Refuse(refusal) => server.refuse(None, &refusal),
             Route::Reply(reply) => reply,
             Route::Change(change) => self.change(change),
-            Route::Poll { from, wait } => server.batch(&self.poll(from, wait).await?, from),
+            Route::Poll { from, wait } => {
+                let position = self.world().feed.first + from;
+                server.batch(&self.poll(from, wait).await?, position)
+            }
             Route::Events(name) => return Ok(http::Response::new(self.events(name))),
         };
         Ok(reply.map(|body| stream::iter([Ok(body)]).boxed()))

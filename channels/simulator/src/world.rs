@@ -88,6 +88,12 @@ impl World {
         }
     }
 
+    pub(super) fn number_from(&mut self, since_1970: Duration) {
+        // Hundredths of a second, cut to eight digits so that an id is easy to type. They come round in eleven days.
+        self.next_id = FIRST_ID + (since_1970.as_millis() / 10 % 100_000_000) as u64;
+        self.feed.first = since_1970.as_millis() as usize;
+    }
+
     /// The chat with this id, which is made if it is new.
     pub fn chat(&mut self, id: &str) -> &mut Chat {
         self.chats.entry(id.to_owned()).or_default()

@@ -1,5 +1,6 @@
-use crate::Home;
-use crate::support::{Gateway, eventually};
+use crate::support::Gateway;
+use crate::{Home, Process};
+use futures_util::future::join_all;
 use serde_json::{Value, json};
 use std::sync::Arc;
 use tutur::channels::*;
@@ -31,17 +32,58 @@ async fn an_attachment_is_shown_by_its_name() {
     simulate.printed("│ 📎 pears.csv").await;
 }
 
+/// A simulator that has been given this script, and the config that it printed.
+async fn simulate_for(gateway: &Gateway, platform: &Platform, script: &str) -> (Process, Value) {
+    let id = platform.id();
+    let webhook = format!(" --webhook {}", gateway.url(&format!("/v1/webhooks/{id}/default")));
+    let webhook = if platform.profile().webhooks { webhook.as_str() } else { "" };
+    let mut simulate = Home::new().start(&format!("simulate --channel {id} --listen 127.0.0.1:0{webhook}"));
+    let config = serde_json::from_str(between(&simulate.printed("Ctrl-C").await, "echo '", "' >")).unwrap();
+    // A webhook is refused by a gateway that does not have its account yet.
+    gateway.reload(Value::clone(&config)).await;
+    simulate.write(script);
+    (simulate, config)
+}
+
 #[tokio::test]
-async fn a_typed_line_is_a_users_message() {
-    let mut simulate = Home::new().start("simulate --listen 127.0.0.1:0");
-    let introduction = simulate.printed("Ctrl-C").await;
-    let mut config: Value = serde_json::from_str(between(&introduction, "echo '", "' >")).unwrap();
-    let backend = json!({ "api": "events", "url": config["channels"]["telegram"]["apiRoot"] });
-    config["agents"] = json!({ "list": [{ "id": "bot", "backend": backend }] });
-    config["bindings"] = json!([{ "agentId": "bot", "match": { "channel": "telegram" } }]);
-    let _gateway = Gateway::start(config).await;
-    simulate.write("/help\n");
-    eventually("the bot's help", async || simulate.read("stdout").contains("/reasoning").then_some(())).await;
+async fn the_config_that_it_prints_is_a_working_bot_on_every_platform() {
+    let converse = async |platform: &Platform| {
+        // The simulator has to know the gateway's address before the gateway can know the simulator's.
+        let gateway = Gateway::start(json!({})).await;
+        let choose = if platform.profile().buttons.is_some() { ":press Coffee" } else { ":wait Tea or coffee?\n2" };
+        let file = concat!(env!("CARGO_MANIFEST_DIR"), "/README.md");
+        let script = format!(
+            ":wait\nhello\n:wait to watch me work.\nAsk\n{choose}\n:wait You chose Coffee.\n\
+             :file \"{file}\"\n:wait You sent the file\ntools\n:wait the sea is calm.\nstory\n:wait who is asleep.\n:quit\n"
+        );
+        let (simulate, config) = simulate_for(&gateway, platform, &script).await;
+        let chat = simulate.ended().await.success();
+        assert!(chat.contains("│ You wrote hello.") && !chat.contains("refused"), "{chat}");
+        assert_eq!(config["gateway"]["listen"] == gateway.address(), platform.profile().webhooks);
+        let home = Home::with("tutur.json", config.to_string());
+        assert!(home.run("config check", "").await.success().contains("answered by sample"));
+    };
+    join_all(platforms().iter().map(converse)).await;
+}
+
+#[tokio::test]
+async fn a_gateway_that_remembers_an_earlier_simulator_hears_the_next() {
+    let converse = async |platform: &Platform| {
+        let gateway = Gateway::start(json!({})).await;
+        for answer in ["to watch me work.", "You wrote hello."] {
+            let script = format!(":wait\nhello\n:wait {answer}\n:quit\n");
+            let (simulate, _) = simulate_for(&gateway, platform, &script).await;
+            simulate.ended().await.success();
+        }
+    };
+    join_all(platforms().iter().map(converse)).await;
+}
+
+#[tokio::test]
+async fn a_webhook_is_printed_while_no_gateway_has_called() {
+    let run = Home::new().run("simulate --channel whatsapp --listen 127.0.0.1:0", "pears\n:quit\n").await;
+    let command = run.stderr.lines().last().unwrap();
+    assert!(command.contains("curl http://127.0.0.1:8787/v1/webhooks/whatsapp/default") && command.contains("pears"));
 }
 
 #[tokio::test]
@@ -103,19 +145,12 @@ async fn a_script_sends_a_file_quotes_and_edits() {
 
 #[tokio::test]
 async fn a_script_waits_for_each_questions_button_and_presses_it() {
-    let mut simulate = Home::new().start("simulate --channel whatsapp --listen 127.0.0.1:0");
-    simulate.write(":press not now\n:press 1\n");
-    let channel = adapter("whatsapp", &simulate.printed("Ctrl-C").await);
-    let (chat, text) = (Address::new("15555550101"), Rendered::new("Pay?", 4));
-    for (tokens, pressed) in [(["a1", "a2"], "a2"), (["b1", "b2"], "b1")] {
-        let buttons = [Button::new("Pay", tokens[0]), Button::new("Not now", tokens[1])];
-        let mut question = Outgoing::new(&chat, &text, pressed);
-        question.buttons = Some(&buttons);
-        channel.send(question).await.unwrap();
-        let posted = format!(r#""button_reply":{{"id":"{pressed}""#);
-        eventually(&posted, async || simulate.read("stderr").contains(&posted).then_some(())).await;
-    }
-    simulate.printed("│ Pay?\n           │ [ Pay ] [ Not now ]\n").await;
+    // WhatsApp cannot edit, so the first question keeps its buttons.
+    let whatsapp = platforms().iter().find(|it| it.id() == "whatsapp").unwrap();
+    let script = "ask\n:press coffee\n:wait You chose Coffee.\nask\n:press 1\n:wait You chose Tea.\n:quit\n";
+    let gateway = Gateway::start(json!({})).await;
+    let chat = simulate_for(&gateway, whatsapp, script).await.0.ended().await.success();
+    assert!(chat.contains("│ Tea or coffee?\n           │ [ Tea ] [ Coffee ]\n"), "{chat}");
 }
 
 #[tokio::test]
@@ -138,14 +173,10 @@ async fn a_script_answers_a_gateways_question_on_every_platform() {
     let client = reqwest::Client::builder().no_proxy().build().unwrap();
     for platform in platforms() {
         let (id, profile) = (platform.id(), platform.profile());
-        // The simulator has to know the gateway's address before the gateway can know the simulator's.
         let gateway = Gateway::start(json!({})).await;
-        let webhook = format!(" --webhook {}", gateway.url(&format!("/v1/webhooks/{id}/default")));
-        let webhook = if profile.webhooks { webhook.as_str() } else { "" };
-        let mut simulate = Home::new().start(&format!("simulate --channel {id} --listen 127.0.0.1:0{webhook}"));
+        let (mut simulate, mut config) = simulate_for(&gateway, platform, "").await;
         let introduction = simulate.printed("Ctrl-C").await;
-        let mut config: Value = serde_json::from_str(between(&introduction, "echo '", "' >")).unwrap();
-        config["channels"][id]["receive"] = json!(true);
+        (config["channels"][id]["receive"], config["bindings"]) = (json!(true), json!([]));
         gateway.reload(config).await;
         simulate.write(":wait\n/stop\n:wait nothing to stop\n");
         simulate.write(if profile.buttons.is_some() { ":press Wait\n" } else { ":wait Pay?\n2\n" });

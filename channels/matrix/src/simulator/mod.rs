@@ -75,12 +75,12 @@ impl Server for Matrix {
             (method, ["client", "v3", "rooms", room, path @ ..]) => in_room(method, room, path, &request.params, world),
             ("GET", ["client", "v3", "account", "whoami"]) => ok(json!({ "user_id": BOT })),
             ("GET", ["client", "v3", "profile", BOT, "displayname"]) => ok(json!({ "displayname": "Sim Bot" })),
-            ("GET", ["client", "v3", "sync"]) => match request.query("since").map(|since| since.parse()) {
+            ("GET", ["client", "v3", "sync"]) => match request.query("since").map(|since| since.parse::<usize>()) {
                 None => Route::Poll { from: 0, wait: Duration::ZERO },
                 Some(Err(_)) => Route::Refuse(Refusal::Invalid("Invalid stream token")),
                 Some(Ok(from)) => {
                     let wait = request.query("timeout").and_then(|ms| ms.parse().ok()).unwrap_or_default();
-                    Route::Poll { from, wait: Duration::from_millis(wait) }
+                    Route::Poll { from: from.saturating_sub(world.feed.first), wait: Duration::from_millis(wait) }
                 }
             },
             ("GET", ["client", "v1", "media", "download", "sim.invalid", id]) => match world.feed.files.get(*id) {

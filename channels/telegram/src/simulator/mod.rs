@@ -129,7 +129,7 @@ impl Server for Telegram {
                 let feed = &mut world.feed;
                 let wanted = Vec::from_iter(list(&params["allowed_updates"]).iter().map(|name| text(name).to_owned()));
                 feed.wanted = Some(wanted).filter(|wanted| !wanted.is_empty());
-                feed.taken = offset.saturating_sub(FIRST_UPDATE).clamp(feed.taken, feed.events.len());
+                feed.taken = offset.saturating_sub(FIRST_UPDATE + feed.first).clamp(feed.taken, feed.events.len());
                 let wait = Duration::from_secs(params["timeout"].as_u64().unwrap_or_default().min(50));
                 return Route::Poll { from: feed.taken, wait };
             }

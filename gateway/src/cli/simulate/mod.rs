@@ -2,6 +2,7 @@
 
 mod line;
 mod report;
+mod sample_agent;
 mod user;
 mod webhook;
 
@@ -15,13 +16,16 @@ use std::process::ExitCode;
 use std::time::Duration;
 use tutur_channels::simulator::Simulator;
 use tutur_channels::{Platform, http, is_loopback, platforms};
+use webhook::Webhook;
 
 const AFTER_HELP: &str = "\
 Examples:
   tutur simulate --channel telegram
-  printf '%s\\n' ':file cat.jpg Post this' ':press Approve' ':wait Posted' ':quit' | tutur simulate
+  printf '%s\\n' ':wait' 'ask' ':press Tea' ':wait You chose' ':quit' | tutur simulate
 
-It prints a config that points at it, then each call it gets. It enforces the platform's limits, markup rules and pace.
+It prints a config for a whole bot, then each call it gets. The bot's answers come from a sample agent that this command
+also serves, so no account, model or key is needed. It enforces the platform's limits, markup rules and pace.
+
 A line on standard input becomes a user's message to the bot, unless it is one of these:
   :press LABEL          press a button, by its label or number
   :file PATH [CAPTION]  send a file; put a path that has spaces in double quotes
@@ -40,7 +44,8 @@ pub(super) struct Args {
     /// A loopback address; port 0 takes a free one
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8789", value_parser = loopback)]
     listen: SocketAddr,
-    /// Where to post webhooks, on a platform that has them [default: print a curl command]
+    /// Where to post webhooks, on a platform that has them [default: a gateway on 127.0.0.1:8787 that has
+    /// called this simulator, or else print a curl command]
     #[arg(long, value_name = "URL", value_parser = webhook::url)]
     webhook: Option<http::Uri>,
     /// For how long a line of input may wait for the bot
@@ -73,11 +78,15 @@ pub(super) fn run(Args { channel, listen, webhook, patience }: Args) -> CommandR
     actix::System::new().block_on(async {
         let simulator = Simulator::new(channel.id());
         let simulator = simulator.ok_or_else(|| CommandError::usage("this channel has no simulator"))?;
-        let root = simulator.listen_on(listen).await.map_err(|error| cannot_listen(listen, &error))?;
+        simulator.number_by_the_clock();
+        let webhook = Webhook::new(&simulator, webhook);
+        let root = simulator.listen_with(listen, Some(sample_agent::ROUTE)).await;
+        let root = root.map_err(|error| cannot_listen(listen, &error))?;
+        let introduction = introduction(&simulator, &root, webhook.gateway());
         let mut changes = simulator.changes();
         let user = user::User::new(simulator.clone(), webhook, Duration::from_secs(patience));
         let report = async {
-            output::line(introduction(&simulator, &root))?;
+            output::line(introduction)?;
             while changes.changed().await.is_ok() {
                 simulator
                     .take_calls()
@@ -97,17 +106,31 @@ pub(super) fn run(Args { channel, listen, webhook, patience }: Args) -> CommandR
     })
 }
 
-fn introduction(simulator: &Simulator, root: &str) -> String {
+/// `gateway` is the address on which the gateway must listen, if that is not its default.
+fn introduction(simulator: &Simulator, root: &str, gateway: Option<String>) -> String {
     let (id, chat) = (simulator.platform().id(), simulator.private_chat());
     let credentials = simulator.credentials(root).into_iter().map(|(key, value)| (key.to_owned(), value.into()));
     let mut account: Map<_, _> = credentials.collect();
     account.insert("allowFrom".into(), json!([simulator.user()]));
-    let config = json!({ "channels": { id: account } });
+    let backend = json!({ "api": "events", "url": format!("{root}{}", sample_agent::ROUTE.path), "attachments": true });
+    let mut config = json!({
+        "channels": { id: account },
+        "agents": { "list": [{ "id": "sample", "backend": backend, "toolProgress": true }] },
+        "bindings": [{ "agentId": "sample", "match": { "channel": id } }],
+        // Apart from a real bot's, whose waiting replies this config could not deliver.
+        "gateway": { "stateDir": "simulated-state" },
+    });
+    if let Some(address) = gateway {
+        config["gateway"]["listen"] = address.into();
+    }
     format!(
-        "A simulated {id} is listening on {root}. In another terminal:\n\n  \
+        "A simulated {id} is listening on {root}, and so is a sample agent.\n\
+         To chat with that agent, start a bot in another terminal:\n\n  \
          echo '{config}' > simulated.json\n  \
+         tutur serve --config simulated.json\n\n\
+         To send one message with that config, and no bot:\n\n  \
          echo 'Hello, **world**' | tutur send --config simulated.json --channel {id} --to '{chat}'\n\n\
-         For a bot under `tutur serve`, a line typed here is a user's message. Ctrl-C stops.\n\
+         Once the bot runs, a line typed here is a user's message: try `hello`. Ctrl-C stops.\n\
          `:press LABEL` presses a button and `:file PATH` sends a file; `tutur simulate --help` lists more.\n"
     )
 }

@@ -1,14 +1,14 @@
 //! The simulated user, who does what standard input says.
 
-use super::{harmless, line::Line, webhook};
+use super::{harmless, line::Line, webhook::Webhook};
 use crate::cli::{CommandError, output};
 use std::collections::HashSet;
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 use std::time::Duration;
 use tokio::sync::mpsc;
+use tutur_channels::MediaSource;
 use tutur_channels::simulator::{Message, Said, Simulator};
-use tutur_channels::{MediaSource, http};
 
 const MOST_FILE_BYTES: usize = 100 << 20;
 /// A platform allows a bot three seconds to acknowledge a press.
@@ -16,7 +16,7 @@ const PRESS_DEADLINE: Duration = Duration::from_secs(3);
 
 pub(super) struct User {
     simulator: Simulator,
-    webhook: Option<http::Uri>,
+    webhook: Webhook,
     /// For how long a line may wait for the bot.
     patience: Duration,
     /// A script's lines come before the bot has answered, and its mistakes end it. A person sees, and tries again.
@@ -29,7 +29,7 @@ pub(super) struct User {
 }
 
 impl User {
-    pub(super) fn new(simulator: Simulator, webhook: Option<http::Uri>, patience: Duration) -> Self {
+    pub(super) fn new(simulator: Simulator, webhook: Webhook, patience: Duration) -> Self {
         let is_script = !io::stdin().is_terminal();
         Self { simulator, webhook, patience, is_script, seen: Vec::new(), pressed: HashSet::new(), last_written: None }
     }
@@ -117,7 +117,9 @@ impl User {
             message.text.contains(text) && !self.seen.iter().any(|old| old.id == message.id && old.text.contains(text))
         };
         match text {
-            "" if self.simulator.platform().profile().webhooks => Ok(()),
+            "" if self.simulator.platform().profile().webhooks => {
+                self.patiently("a bot to connect", self.webhook.ready()).await
+            }
             "" => self.patiently("a bot to connect", self.simulator.listening()).await,
             _ => {
                 let shows = self.simulator.until(|_| self.chat().iter().any(is_news));
@@ -127,7 +129,7 @@ impl User {
     }
 
     async fn tell_gateway(&self) -> Result<(), String> {
-        self.patiently("the gateway to take a webhook", webhook::post(&self.simulator, self.webhook.as_ref())).await?
+        self.patiently("the gateway to take a webhook", self.webhook.post(&self.simulator)).await?
     }
 
     async fn patiently<T>(&self, what: &str, work: impl Future<Output = T>) -> Result<T, String> {
