@@ -8,7 +8,7 @@ import socket
 from contextlib import ExitStack
 from pathlib import Path
 
-from scene import Chat, new_scene, run_script
+from scene import Chat, code_blocks, new_scene, run_script
 
 GUIDE = Path(__file__).resolve().parents[2] / "docs/agents.md"
 RAN = "The order is being deleted."
@@ -23,7 +23,7 @@ def with_free_ports(text: str) -> str:
 
 
 def main(tutur: str, home: Path) -> None:
-    blocks = re.findall(r"^```\w+\n(.*?)^```", with_free_ports(GUIDE.read_text()), re.DOTALL | re.MULTILINE)
+    blocks = [block.text for block in code_blocks(with_free_ports(GUIDE.read_text()))]
     program, serve_agent, simulate, config, serve, transcript = blocks
     with ExitStack() as stack:
         # The guide's agent calls no model.

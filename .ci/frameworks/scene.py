@@ -37,6 +37,24 @@ def sent_messages(log: str) -> list[str]:
 
 
 @dataclass
+class Block:
+    """A fenced code block of a page."""
+
+    language: str
+    # What follows the language, as `name` or `name=value`.
+    words: dict[str, str]
+    text: str
+
+
+def code_blocks(page: str) -> list[Block]:
+    found = re.findall(r"^( *)```(\w*)([^\n]*)\n(.*?)^\1```", page, re.DOTALL | re.MULTILINE)
+    return [
+        Block(language, dict(re.findall(r"([^\s=]+)=?(\S*)", words)), re.sub(f"(?m)^{indent}", "", text))
+        for indent, language, words, text in found
+    ]
+
+
+@dataclass
 class Server:
     process: subprocess.Popen[str]
     log: Path
