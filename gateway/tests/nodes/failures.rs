@@ -6,7 +6,7 @@ use std::time::Duration;
 use tutur::channels::CallKind;
 use tutur::channels::simulator::Fault;
 
-const INTERRUPTED: &str = "⚠️ This reply was cut short.";
+const INTERRUPTED: &str = "(cut short)";
 
 /// A reply of which the chat shows "One.", while "Two." is not yet complete.
 async fn begin(pair: &Pair, reader: &Node) -> http::Request {
