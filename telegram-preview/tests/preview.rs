@@ -90,3 +90,18 @@ fn a_first_frame_of_less_than_a_few_words_waits_five_seconds() {
         assert_eq!(preview.deadline(), Some(start + seconds * SECOND), "{text}");
     }
 }
+
+#[test]
+fn a_replay_shows_no_frame_and_the_next_starts_where_delivery_stood() {
+    let (mut preview, start) = (preview(PreviewMode::Partial, 4000), Instant::now());
+    let (delivered, shown) = ("An earlier message, long since delivered.", "A later one, which the chat shows in part");
+    preview.resume_at(delivered.len());
+    preview.replay_first(delivered.len() + shown.len());
+    preview.handle_text(delivered, start);
+    assert_eq!(output(&mut preview, start + SECOND), [""; 0]);
+    preview.handle(Envelope::Barrier(Parcel::Break), start);
+    preview.handle_text(shown, start);
+    assert_eq!(output(&mut preview, start + SECOND), ["other"]);
+    preview.handle_text(". ", start);
+    assert_eq!(output(&mut preview, start + SECOND).concat().trim_end(), format!("frame {shown}."));
+}

@@ -82,9 +82,9 @@ impl Registry {
         self.open.values().cloned().map(Ticket).collect()
     }
 
-    /// Without the bot's.
+    /// Without those that the bot has opened here, which it stops itself.
     pub(crate) fn tickets_in(&self, thread: &crate::Target) -> Vec<Ticket> {
-        let others = self.all().filter(|reply| !reply.asker.settings.by_bot);
+        let others = self.all().filter(|reply| reply.is_resumed || !reply.asker.settings.by_bot);
         others.filter(|reply| reply.asker.target.is_in_thread_of(thread)).cloned().map(Ticket).collect()
     }
 

@@ -10,6 +10,7 @@ mod backends;
 mod commands;
 mod failures;
 mod incoming;
+mod metrics;
 mod model;
 mod notices;
 mod platforms;

@@ -1,6 +1,8 @@
 //! Metrics, and the API's description.
 
-use crate::{POST, start};
+use crate::http::CHUNKED;
+use crate::support::{Gateway, eventually};
+use crate::{POST, chat_shows, start, telegram};
 use serde_json::json;
 use std::time::Duration;
 use tutur::Format;
@@ -66,4 +68,48 @@ async fn the_description_matches_the_server() {
     let receipt = gateway.post(POST, "Hello").await.json;
     let fields: serde_json::Value = receipt.as_object().unwrap().keys().cloned().collect();
     assert_eq!(document["components"]["schemas"]["Receipt"]["required"], fields);
+}
+
+#[tokio::test]
+async fn an_account_is_unhealthy_while_its_calls_keep_failing() {
+    const HEALTHY: &str = r#"tutur_account_healthy{channel="telegram",account="default"}"#;
+    let (telegram, gateway) = start(json!({})).await;
+    assert_eq!(gateway.metric(HEALTHY).await, Some(1.0));
+    telegram.down_for(Duration::from_hours(1));
+    gateway.post_as(&format!("{POST}&wait=false"), "r", "One.").await.is_accepted("r");
+    gateway.metric_reaches(HEALTHY, 0.0).await;
+    telegram.down_for(Duration::ZERO);
+    assert_eq!(gateway.receipt("r").await["status"], "delivered");
+    assert_eq!(gateway.metric(HEALTHY).await, Some(1.0));
+}
+
+#[tokio::test]
+async fn readiness_needs_no_token_and_fails_once_the_gateway_stops_taking_replies() {
+    const TOKEN: &str = "a-token-of-the-gateway";
+    let (telegram, mut gateway) = start(json!({ "token": TOKEN })).await;
+    assert_eq!((gateway.get("/readyz").await.status, gateway.get("/metrics").await.status), (200, 401));
+    let mut open = gateway.begin("POST", POST, &[CHUNKED, &format!("Authorization: Bearer {TOKEN}")]).await;
+    open.chunk("One.\n\nTwo").await;
+    chat_shows(&telegram, &["One."]).await;
+    gateway.signal("TERM");
+    let failing = async || Some(gateway.get("/readyz").await).filter(|answer| answer.status != 200);
+    let answer = eventually("/readyz to fail", failing).await;
+    assert_eq!((answer.status, answer.json), (503, json!({ "status": "unavailable", "reason": "busy" })));
+    open.end().await.is("delivered");
+    assert!(gateway.exited().await.success());
+}
+
+#[tokio::test]
+async fn a_log_in_json_has_an_object_on_every_line_and_no_text_of_a_reply() {
+    let (_telegram, config) = telegram().await;
+    let mut gateway = Gateway::start_with(config, &["--log-format", "json", "-v"]).await;
+    gateway.post_as(POST, "r", "Goats.").await.is("delivered");
+    gateway.write_config(json!({ "channels": { "telegram": { "botTokn": 1 } } }));
+    gateway.logged("botTokn").await;
+    gateway.stop().await;
+    let log = gateway.log();
+    let lines: Vec<serde_json::Value> = log.lines().map(|line| serde_json::from_str(line).expect(line)).collect();
+    assert!(lines.iter().all(|line| ["timestamp", "level", "message"].iter().all(|key| line[key].is_string())));
+    assert!(lines.iter().any(|line| line["span"]["reply"] == "r" && line["span"]["channel"] == "telegram"), "{log}");
+    assert!(!log.contains("Goats"));
 }

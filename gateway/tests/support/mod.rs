@@ -78,7 +78,7 @@ impl Gateway {
         let address = eventually("the gateway to listen", async || {
             assert!(self.process.as_mut()?.try_wait().unwrap().is_none(), "the gateway did not start");
             let log = self.log();
-            Some(log.split_once(LISTENING)?.1.split_once('\n')?.0.replace("http://", ""))
+            Some(log.split_once(LISTENING)?.1.split_once(['\n', '"'])?.0.replace("http://", ""))
         });
         self.address = address.await;
     }

@@ -224,6 +224,7 @@ impl Page {
     }
 
     pub(super) fn handle_frame_shown(&mut self, now: Instant) {
+        self.is_restored = false;
         self.pace.count_frame(now.into_std());
     }
 

@@ -19,7 +19,7 @@ use tutur_channels::unix_millis;
 pub(super) struct Pace {
     /// How long input may stay unwritten when nobody waits for it.
     lazy: Duration,
-    /// The least time from the start of one commit to that of the next.
+    /// The least time from the start of one commit to that of the next, when many replies are open.
     least_gap: Duration,
 }
 
@@ -27,8 +27,16 @@ impl Pace {
     pub(super) const ALONE: Self = Self { lazy: Duration::from_millis(250), least_gap: Duration::ZERO };
     /// Another node may be waiting for the input, and the database serves all of them.
     pub(super) const SHARED: Self = Self { lazy: Duration::from_millis(100), least_gap: Duration::from_millis(10) };
+
+    /// A few replies make few commits anyway, so they are not held up.
+    fn gap(self, open_replies: usize) -> Duration {
+        self.least_gap.mul_f64((open_replies as f64 / MANY_REPLIES).min(1.0))
+    }
 }
 
+const MANY_REPLIES: f64 = 500.0;
+/// A sleep lasts at least this long, so a shorter gap is not kept.
+const TIMER_STEP: Duration = Duration::from_millis(1);
 /// After this long without a write, the store is compacted.
 const QUIET: Duration = Duration::from_secs(2);
 const PRUNE_INTERVAL: Duration = Duration::from_secs(600);
@@ -162,7 +170,7 @@ pub(super) async fn run(queue: Arc<Queue>, store: Arc<dyn Store>, pace: Pace) {
             () = queue.arrived.notified() => drop(timeout(pace.lazy, queue.hurried.notified()).await),
             () = tokio::time::sleep(QUIET) => {}
         }
-        if next_commit > Instant::now() && !queue.work.lock().logs.is_empty() {
+        if next_commit > Instant::now() + TIMER_STEP && !queue.work.lock().logs.is_empty() {
             tokio::time::sleep_until(next_commit).await;
         }
         let (mut logs, queries, closed) = {
@@ -174,7 +182,8 @@ pub(super) async fn run(queue: Arc<Queue>, store: Arc<dyn Store>, pace: Pace) {
             log.settle(change, waiters, Ok(Verdict::NotHeld));
         }
         if !logs.is_empty() {
-            next_commit = Instant::now() + pace.least_gap;
+            // Each open reply's log holds the queue.
+            next_commit = Instant::now() + pace.gap(Arc::strong_count(&queue));
             write_all(&*store, &queue, logs).await;
             written_at = Some(Instant::now());
         }

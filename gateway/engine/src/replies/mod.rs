@@ -74,7 +74,14 @@ impl Replies {
         tickets.len() + count
     }
 
-    fn share(self: &Arc<Self>, id: &str, target: &Target, setup: &Setup, settings: Settings) -> Arc<SharedReply> {
+    fn share(
+        self: &Arc<Self>,
+        id: &str,
+        target: &Target,
+        setup: &Setup,
+        settings: Settings,
+        is_resumed: bool,
+    ) -> Arc<SharedReply> {
         let input = InputQueue::new(self.memory.clone(), setup.config.gateway().limits, &settings);
         let is_bound = || setup.config.binding(target.channel(), target.account().unwrap_or_default()).is_some();
         if !settings.by_bot && self.unprompted.is_some() && is_bound() {
@@ -82,7 +89,7 @@ impl Replies {
         }
         let (id, receipt) = (Arc::<str>::from(id), tokio::sync::watch::Sender::new(None));
         let asker = Arc::new(Asker::new(self, id.clone(), target.clone(), settings));
-        Arc::new(SharedReply { id, asker, input, receipt })
+        Arc::new(SharedReply { id, asker, input, receipt, is_resumed })
     }
 
     /// Forgets a reply, and tells those who wait for it.

@@ -59,7 +59,7 @@ impl Replies {
         };
 
         let id = options.id.clone().unwrap_or_else(|| Alphanumeric.sample_string(&mut *self.rng.lock(), ID_LENGTH));
-        let shared = self.share(&id, &target, &setup, settings);
+        let shared = self.share(&id, &target, &setup, settings, false);
         if let Some(first) = self.registry.lock().admit(&shared, limits.open_replies)? {
             return Ok(Reply::new(first, true));
         }
@@ -103,6 +103,7 @@ impl Replies {
                 account: account.clone(),
                 place: place(&shared, account, &target),
                 resume: None,
+                replayed_text: None,
                 halt: None,
                 idle: limits.idle,
                 expiry: limits.expiry,

@@ -4,7 +4,7 @@ use super::run::Delivery;
 use super::{Replies, place};
 use crate::cluster::Tenure;
 use crate::outbox::{Content, Unfinished};
-use crate::reply::{Launch, SharedReply};
+use crate::reply::{Launch, SharedReply, Step};
 use rand::RngExt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -21,7 +21,7 @@ impl Replies {
         let (failure, Content { steps, cancelled, checkpoint, .. }) = (content.failure(), content);
         let setup = self.setup();
         let limits = setup.config.gateway().limits;
-        let shared = self.share(&id, &target, &setup, settings);
+        let shared = self.share(&id, &target, &setup, settings, true);
         match self.node {
             Some(_) => self.registry.lock().add_claimed(&shared),
             None if matches!(self.registry.lock().admit(&shared, usize::MAX), Ok(None)) => {}
@@ -32,6 +32,7 @@ impl Replies {
             shared.asker.close_all();
         }
         let are_parcels_out = steps.iter().filter(|step| step.is_parcel()).count() <= checkpoint.parcels_taken();
+        let text_bytes = steps.iter().filter(|step| matches!(step, Step::Text(_))).map(Step::text_bytes).sum();
         shared.input.restore(steps);
         // However long it waited for an answer, it has nothing to send that could be out of date.
         let only_waited = are_parcels_out && shared.input.ends_in_question();
@@ -58,6 +59,7 @@ impl Replies {
                     place: place(&shared, account, &target),
                     // One that is followed from its start is shown as if it had been opened here.
                     resume: Some(checkpoint).filter(|it| !is_followed || *it != Checkpoint::default()),
+                    replayed_text: is_followed.then_some(text_bytes),
                     halt,
                     // Its reader hears the producer, and so watches for silence.
                     idle: if is_followed { Duration::MAX } else { limits.idle },

@@ -17,6 +17,8 @@ pub(crate) struct SharedReply {
     pub(crate) asker: Arc<Asker>,
     pub(crate) input: InputQueue,
     pub(crate) receipt: watch::Sender<Option<Receipt>>,
+    /// It was read from the outbox, and not opened here.
+    pub(crate) is_resumed: bool,
 }
 
 impl SharedReply {

@@ -30,6 +30,8 @@ pub(crate) struct Launch {
     pub(crate) place: QueuePlace,
     /// Where an earlier process left off.
     pub(crate) resume: Option<Checkpoint>,
+    /// The bytes of text that it had by then, if more may come.
+    pub(crate) replayed_text: Option<usize>,
     /// Why a resumed reply is over, though its status has still to be removed.
     pub(crate) halt: Option<Halt>,
     pub(crate) idle: Duration,
@@ -85,7 +87,7 @@ fn now() -> std::time::Instant {
 
 /// Starts the reply on the current arbiter. The future gives its receipt and the report behind it.
 pub(crate) fn start(launch: Launch) -> impl Future<Output = (Receipt, Report)> {
-    let Launch { shared, account, place, resume, halt, idle, expiry, seed, tap, gate } = launch;
+    let Launch { shared, account, place, resume, replayed_text, halt, idle, expiry, seed, tap, gate } = launch;
     let settings = shared.asker.settings.clone();
     let (text_taken, parcels_taken) = resume.as_ref().map_or((0, 0), |it| (it.text_taken(), it.parcels_taken()));
     let log = shared.input.log();
@@ -116,8 +118,11 @@ pub(crate) fn start(launch: Launch) -> impl Future<Output = (Receipt, Report)> {
     let route = match (settings.path, settings.block_break) {
         (DeliveryPath::Blocks, BlockBreak::TextEnd) => wiring.streamed_blocks(seed),
         (DeliveryPath::Blocks, BlockBreak::MessageEnd) => wiring.packed_blocks(seed),
+        (DeliveryPath::Preview, _) if resume.is_none() => wiring.preview(None),
+        (DeliveryPath::Preview, _) if replayed_text.is_some() && settings.stream_mode != StreamMode::Progress => {
+            wiring.preview(replayed_text)
+        }
         // A resumed reply's page is finished in place by the first block.
-        (DeliveryPath::Preview, _) if resume.is_none() => wiring.preview(),
         _ => wiring.held(wiring.fitter.clone(), wiring.courier.clone().recipient()),
     };
     if let Some(log) = log {
@@ -236,15 +241,19 @@ impl Wiring<'_> {
         self.tapped(Sighting::Queued, delay.recipient())
     }
 
-    fn preview(&mut self) -> Route {
+    fn preview(&mut self, replayed_text: Option<usize>) -> Route {
         let mode = match self.settings.stream_mode {
             StreamMode::Block => PreviewMode::Block(self.settings.draft_chunk.chunk_config()),
             StreamMode::Progress => PreviewMode::Progress,
             StreamMode::Partial | StreamMode::Off => PreviewMode::Partial,
         };
-        let preview = Preview::new(mode, self.fitter.clone())
+        let mut preview = Preview::new(mode, self.fitter.clone())
             .with_chunk_mode(self.settings.chunk_mode)
             .with_status_heading(self.settings.notices.text(Notice::Working));
+        if let Some(bytes) = replayed_text {
+            preview.resume_at(self.text_taken);
+            preview.replay_first(bytes);
+        }
         let next = self.tapped(Sighting::Cut, self.courier.clone().recipient());
         let preview = self.guard(Context::new(), PreviewActor::new(preview.stepwise(), next));
         self.change_courier(|courier| {

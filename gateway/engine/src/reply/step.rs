@@ -67,7 +67,7 @@ impl Step {
     }
 
     /// The bytes of text that it holds, not counting an attachment's content.
-    pub(super) fn text_bytes(&self) -> usize {
+    pub(crate) fn text_bytes(&self) -> usize {
         match self {
             Self::Text(text) | Self::Note(text) | Self::Notice(text) | Self::SourceList(text) => text.len(),
             Self::Ask(asked) => asked.text_bytes(),
