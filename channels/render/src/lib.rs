@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod address_ends;
+pub mod commonmark;
 mod document;
 mod fit;
 pub mod html;
@@ -19,7 +20,7 @@ pub use fit::{Fitter, Steps};
 pub use inline::write_inlines;
 pub use layout::lay_out;
 pub use markup::{Markup, break_fences};
-pub use mentions::{break_mentions, split_addresses};
+pub use mentions::{break_mentions, split_addresses, split_links};
 pub use read::{parse, parse_for};
 pub use sigils::Sigils;
 pub use table::{Alignment, Table};

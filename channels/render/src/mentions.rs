@@ -1,5 +1,6 @@
 //! Keeps a name after `@` from notifying anyone.
 
+use linkify::{LinkFinder, LinkKind};
 use std::borrow::Cow;
 
 /// Shows nothing and allows no line break, but ends a mention before it starts.
@@ -43,5 +44,16 @@ pub fn split_addresses(mut text: &str) -> impl Iterator<Item = (&str, &str)> {
         let (address, after) = rest.split_at(tutur_chunker::address_len(rest));
         text = after;
         Some((prose, address))
+    })
+}
+
+/// As [`split_addresses`], but a sentence's own punctuation is left to the prose, so an address can be made a link.
+pub fn split_links(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    split_addresses(text).flat_map(|(prose, address)| {
+        let spans = (!address.is_empty()).then(|| LinkFinder::new().spans(address)).into_iter().flatten();
+        [(prose, "")].into_iter().chain(spans.map(|span| {
+            let words = &address[span.start()..span.end()];
+            if span.kind() == Some(&LinkKind::Url) && words.starts_with("http") { ("", words) } else { (words, "") }
+        }))
     })
 }

@@ -1,8 +1,7 @@
 //! What Slack makes live in text: addresses, channels and people.
 
-use linkify::{LinkFinder, LinkKind};
 use tutur_channel_core::Mentions;
-use tutur_render::split_addresses;
+use tutur_render::split_links;
 
 const WORD_JOINER: char = '\u{2060}';
 const BROADCASTS: [&str; 5] = ["!here", "!channel", "!everyone", "!group", "!subteam"];
@@ -21,7 +20,7 @@ pub(crate) enum Token<'a> {
 
 /// Splits text into words and what is to be live. A whole room or group never is.
 pub(crate) fn split<'a>(text: &'a str, mentions: Mentions, mut take: impl FnMut(Token<'a>)) {
-    for (prose, address) in split_addresses(text) {
+    for (prose, address) in split_links(text) {
         let mut copied = 0;
         for (at, _) in prose.match_indices('<') {
             if let Some((token, length)) = reference(&prose[at..], mentions) {
@@ -31,20 +30,14 @@ pub(crate) fn split<'a>(text: &'a str, mentions: Mentions, mut take: impl FnMut(
             }
         }
         take(Token::Words(&prose[copied..]));
-        if address.is_empty() {
-            continue;
-        }
-        // The sentence's own punctuation is no part of the address.
-        for span in LinkFinder::new().spans(address) {
-            let (words, kind) = (&address[span.start()..span.end()], span.kind());
-            let is_address = kind == Some(&LinkKind::Url) && words.starts_with("http");
-            take(if is_address { Token::Address(words) } else { Token::Words(words) });
+        if !address.is_empty() {
+            take(Token::Address(address));
         }
     }
 }
 
 /// The `<#C0123>` or `<@U0123>` that `text` starts with, and its length. Slack shows the real name, whatever the label.
-fn reference(text: &str, mentions: Mentions) -> Option<(Token<'_>, usize)> {
+pub(crate) fn reference(text: &str, mentions: Mentions) -> Option<(Token<'_>, usize)> {
     let (inside, _) = text[1..text.floor_char_boundary(LONGEST_TOKEN)].split_once('>')?;
     let (target, label) = inside.split_once('|').unwrap_or((inside, ""));
     let (sign, id) = target.split_at_checked(1)?;

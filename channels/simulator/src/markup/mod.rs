@@ -1,8 +1,10 @@
 //! Readers of each platform's markup, which give the text as its apps would show it.
 
+mod commonmark;
 mod html;
 mod light;
 
+pub use commonmark::{Block, Page, attribute};
 pub use html::Html;
 pub use light::{Flavour, MARKDOWN};
 

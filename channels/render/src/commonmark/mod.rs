@@ -1,14 +1,47 @@
-//! Standard Markdown, as Slack's Markdown blocks and streams take it. It is written from the parsed document, so a sign
-//! in the model's text is never markup.
+//! Standard Markdown, for a platform that reads CommonMark with GitHub's tables and strikethrough.
+//!
+//! It is written from the parsed document, so a sign in the model's text is never markup.
 
 mod escaped;
 
+use crate::{Alignment, Edge, Inline, Mark, Marker, Markup, Node, Table, write_inlines};
 use escaped::Escaped;
-use tutur_channel_core::Mentions;
-use tutur_render::{Alignment, Edge, Inline, Mark, Marker, Markup, Node, Table, write_inlines};
+use std::borrow::Cow;
 
-pub(crate) fn write(nodes: &[Node], mentions: Mentions) -> String {
-    let mut writer = Writer { mentions, ..Writer::default() };
+/// Where a platform departs from CommonMark.
+#[allow(unused_variables, reason = "the defaults name their parameters for implementors")]
+pub trait Flavour {
+    /// Whether a sign that is text is written as `&#42;`, and not behind a backslash.
+    const NUMBERS_SIGNS: bool = false;
+    /// Whether `[x]` starts an item that is ticked. If not, a character stands for the box.
+    const HAS_TASKS: bool = true;
+
+    /// If `text`, which starts with `<`, starts with a token that is to be live, such as a mention: what to write for
+    /// it, and its length in `text`.
+    fn token(&self, text: &str) -> Option<(String, usize)> {
+        None
+    }
+
+    /// Whether `text` starts with a sign that only this platform reads as markup.
+    fn starts_with_sign(&self, text: &str) -> bool {
+        false
+    }
+
+    /// Words, with whatever would notify someone made harmless. They are escaped afterwards.
+    fn words<'a>(&self, words: &'a str) -> Cow<'a, str> {
+        words.into()
+    }
+
+    /// The same for code, in which nothing can be escaped.
+    fn code<'a>(&self, code: &'a str) -> Cow<'a, str> {
+        code.into()
+    }
+}
+
+/// Writes a document's [nodes](crate::Document::nodes), or a run of them.
+pub fn write(nodes: &[Node], flavour: &impl Flavour) -> String {
+    let mut writer =
+        Writer { out: String::new(), flavour, containers: Vec::new(), gap: false, runs_on: false, starts_list: false };
     nodes.iter().for_each(|node| writer.write(node));
     writer.out
 }
@@ -21,10 +54,9 @@ struct Container {
     prefix: String,
 }
 
-#[derive(Default)]
-struct Writer {
+struct Writer<'a, F> {
     out: String,
-    mentions: Mentions,
+    flavour: &'a F,
     containers: Vec<Container>,
     /// The next block follows a blank line.
     gap: bool,
@@ -34,7 +66,7 @@ struct Writer {
     starts_list: bool,
 }
 
-impl Writer {
+impl<F: Flavour> Writer<'_, F> {
     fn write(&mut self, node: &Node) {
         match node {
             Node::Quote(Edge::Open) => {
@@ -59,12 +91,12 @@ impl Writer {
             Node::Heading(level, inlines) => {
                 self.start_block();
                 self.out.extend(["#".repeat(*level), " ".to_owned()]);
-                write_inlines(&mut self.out, &mut Escaped::new(self.mentions), None, inlines, " ");
+                write_inlines(&mut self.out, &mut Escaped::new(self.flavour), None, inlines, " ");
             }
             Node::Code { language, text, .. } => {
                 self.start_block();
                 let mut block = String::new();
-                Escaped::new(self.mentions).code_block(&mut block, language, text);
+                Escaped::new(self.flavour).code_block(&mut block, language, text);
                 self.out.push_str(&block.replace('\n', &self.new_line()));
             }
             Node::Rule => {
@@ -81,7 +113,8 @@ impl Writer {
     fn item(&mut self, marker: Marker) {
         let (marker, tick) = match marker {
             Marker::Number(number) => (format!("{}. ", number.min(999_999_999)), ""),
-            Marker::Task { done } => ("- ".to_owned(), if done { "[x] " } else { "[ ] " }),
+            Marker::Task { done } if F::HAS_TASKS => ("- ".to_owned(), if done { "[x] " } else { "[ ] " }),
+            Marker::Task { done } => ("- ".to_owned(), if done { "☑ " } else { "☐ " }),
             _ => ("- ".to_owned(), ""),
         };
         // A list that counts from anything but 1 cannot start right below text.
@@ -91,7 +124,7 @@ impl Writer {
 
     fn paragraph(&mut self, outer: Option<&Mark>, inlines: &[Inline]) {
         let mut text = String::new();
-        write_inlines(&mut text, &mut Escaped::new(self.mentions), outer, inlines, "\n");
+        write_inlines(&mut text, &mut Escaped::new(self.flavour), outer, inlines, "\n");
         if !text.trim().is_empty() {
             self.gap |= self.runs_on && self.containers.iter().all(|container| container.marker.is_none());
             self.start_block();
@@ -110,7 +143,7 @@ impl Writer {
             for cell in row {
                 let mut text = String::new();
                 // A cell has one line.
-                write_inlines(&mut text, &mut Escaped::in_cell(self.mentions), None, cell, "; ");
+                write_inlines(&mut text, &mut Escaped::in_cell(self.flavour), None, cell, "; ");
                 self.out.extend([" ", &text.replace('|', "\\|"), " |"]);
             }
             if index == 0 {

@@ -1,16 +1,14 @@
 //! Text, marks and code in standard Markdown.
 
-use crate::tokens::{self, Token, without_pings};
+use super::Flavour;
+use crate::{Edge, Mark, Markup, split_links};
 use std::ops::Range;
-use tutur_channel_core::Mentions;
-use tutur_render::{Edge, Mark, Markup, break_mentions};
 
 /// Shows nothing, but counts as a letter beside a mark.
 const ZERO_WIDTH_SPACE: char = '\u{200B}';
 
-#[derive(Default)]
-pub(super) struct Escaped {
-    mentions: Mentions,
+pub(super) struct Escaped<'a, F> {
+    flavour: &'a F,
     in_label: bool,
     in_cell: bool,
     /// The next text starts its line.
@@ -19,13 +17,13 @@ pub(super) struct Escaped {
     run: Option<(Range<usize>, Edge)>,
 }
 
-impl Escaped {
-    pub(super) fn new(mentions: Mentions) -> Self {
-        Self { mentions, ..Self::default() }
+impl<'a, F: Flavour> Escaped<'a, F> {
+    pub(super) fn new(flavour: &'a F) -> Self {
+        Self { flavour, in_label: false, in_cell: false, starts_line: false, run: None }
     }
 
-    pub(super) fn in_cell(mentions: Mentions) -> Self {
-        Self { in_cell: true, ..Self::new(mentions) }
+    pub(super) fn in_cell(flavour: &'a F) -> Self {
+        Self { in_cell: true, ..Self::new(flavour) }
     }
 
     /// Marks with punctuation inside them count only with a space or ASCII punctuation outside, which some scripts
@@ -64,15 +62,14 @@ impl Escaped {
     }
 
     fn escape(&mut self, words: &str) -> String {
-        let words =
-            break_mentions(words, |_, after| ["here", "channel", "everyone"].iter().any(|all| after.starts_with(all)));
+        let words = self.flavour.words(words);
         let digits = words.bytes().take_while(u8::is_ascii_digit).count();
         let starts_line = !words.is_empty() && std::mem::take(&mut self.starts_line);
         let mut out = String::with_capacity(words.len() + 8);
         for (at, character) in words.char_indices() {
             let (before, after) = (&words[..at], &words[at + character.len_utf8()..]);
             let is_markup = match character {
-                // Slack looks for its own tokens whatever goes before them, so a backslash is not enough.
+                // A platform may look for its own tokens whatever goes before them, so a backslash is not enough.
                 '<' if !after.starts_with([' ', '=']) => {
                     out.push_str("&lt;");
                     continue;
@@ -90,28 +87,47 @@ impl Escaped {
                 '.' | ')' => starts_line && at > 0 && at == digits && !after.starts_with(|c: char| !c.is_whitespace()),
                 _ => false,
             };
-            out.extend(is_markup.then_some('\\').into_iter().chain([character]));
+            match is_markup || self.flavour.starts_with_sign(&words[at..]) {
+                true if F::NUMBERS_SIGNS => out.push_str(&format!("&#{};", u32::from(character))),
+                true => out.extend(['\\', character]),
+                false => out.push(character),
+            }
         }
         out
     }
+
+    fn put_words(&mut self, out: &mut String, words: &str) {
+        let markdown = self.escape(words);
+        self.put(out, &markdown);
+    }
+
+    fn put_live(&mut self, out: &mut String, markdown: &str) {
+        self.starts_line = false;
+        self.put(out, markdown);
+    }
 }
 
-impl Markup for Escaped {
+impl<F: Flavour> Markup for Escaped<'_, F> {
     const LABELS_LINKS: bool = true;
 
     fn text(&mut self, out: &mut String, text: &str) {
-        let (in_label, mentions) = (self.in_label, self.mentions);
-        let mut write = |token: Token<'_>| {
-            let markdown = match token {
-                Token::Words(words) => self.escape(words),
-                Token::Address(url) => format!("<{}>", encoded(url, "<>|")),
-                Token::Channel(id) => format!("<#{id}>"),
-                Token::User(id) => format!("<@{id}>"),
-            };
-            self.starts_line &= markdown.is_empty();
-            self.put(out, &markdown);
-        };
-        if in_label { write(Token::Words(text)) } else { tokens::split(text, mentions, write) }
+        if self.in_label {
+            return self.put_words(out, text);
+        }
+        for (prose, link) in split_links(text) {
+            let mut copied = 0;
+            for (at, _) in prose.match_indices('<') {
+                if let Some((token, length)) = self.flavour.token(&prose[at..]).filter(|_| at >= copied) {
+                    self.put_words(out, &prose[copied..at]);
+                    self.put_live(out, &token);
+                    copied = at + length;
+                }
+            }
+            self.put_words(out, &prose[copied..]);
+            if !link.is_empty() {
+                self.put_live(out, &format!("<{}>", encoded(link, "<>|")));
+            }
+        }
     }
 
     fn guard_line(&mut self, _: &mut String, _: &str) {
@@ -143,13 +159,13 @@ impl Markup for Escaped {
         let room = if needs_room { " " } else { "" };
         // Two spans that touch would read as one.
         out.extend(out.ends_with('`').then_some(ZERO_WIDTH_SPACE));
-        self.put(out, &[&ticks, room, &without_pings(code, Mentions::Off, false), room, &ticks].concat());
+        self.put(out, &[&ticks, room, &self.flavour.code(code), room, &ticks].concat());
     }
 
     fn code_block(&mut self, out: &mut String, language: &str, code: &str) {
         let runs = code.lines().map(|line| line.trim_start().bytes().take_while(|byte| *byte == b'`').count());
         let fence = "`".repeat(runs.max().unwrap_or(0).max(2) + 1);
-        out.extend([&fence, language, "\n", &without_pings(code, Mentions::Off, false), "\n", &fence]);
+        out.extend([&fence, language, "\n", &self.flavour.code(code), "\n", &fence]);
     }
 }
 
