@@ -194,7 +194,8 @@ impl Channel for Slack {
     }
 
     async fn describe_sender(&self, address: &Address) -> Result<Person, Failure> {
-        self.find_person(address.sender().ok_or_else(|| Failure::unsupported("look up a user without an id"))?).await
+        let user = address.sender().ok_or_else(|| Failure::unsupported("look up a user without an id"))?;
+        self.people.find(user, self.find_person(user)).await
     }
 }
 

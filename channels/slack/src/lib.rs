@@ -25,7 +25,7 @@ use tutur_channel_core::{
     Budget, CallKind, Channel, CredentialKey, Credentials, Failure, NativeStreaming, Platform, Profile, Scope,
     Transport, http::HeaderValue,
 };
-use tutur_transport::{Api, authorization};
+use tutur_transport::{Api, People, authorization};
 
 /// An update takes no more, though a new message would.
 const TEXT_LIMIT: usize = 4000;
@@ -73,12 +73,12 @@ fn connect(credentials: &Credentials, transport: Transport) -> Result<Arc<dyn Ch
         .hiding(["botToken", "appToken"].into_iter().filter_map(|name| credentials.get(name)));
     let app = credentials.get("appToken").map(|_| authorization(credentials, "Bearer", "appToken")).transpose()?;
     let bot = authorization(credentials, "Bearer", "botToken")?;
-    Ok(Arc::new(Slack { api, app, bot, people: look_up::People::new() }))
+    Ok(Arc::new(Slack { api, app, bot, people: People::default() }))
 }
 
 struct Slack {
     api: Api,
     bot: HeaderValue,
     app: Option<HeaderValue>,
-    people: look_up::People,
+    people: People,
 }

@@ -8,20 +8,24 @@ mod download;
 pub mod json;
 mod lanes;
 mod network;
+mod people;
 mod poll;
 mod proxy;
 mod request;
 #[cfg(feature = "websocket")]
 mod socket;
+mod token;
 mod wire;
 
 pub use answer::{Answer, wait_of};
 pub use api::{Api, segment};
 pub use credentials::{authorization, bad_credential};
 pub use lanes::Lanes;
+pub use people::People;
 pub use poll::{LONG_POLL, pause_after_empty_poll};
 pub use proxy::with_proxy;
 pub use request::Request;
 #[cfg(feature = "websocket")]
 pub use socket::{Socket, SocketEvent};
+pub use token::AccessToken;
 pub use wire::{Chunks, Duplex, Lost, Wire, over};
