@@ -41,8 +41,10 @@ pub enum Condition {
     NoRichMessages,
     /// The platform refuses every message that has buttons.
     NoButtons,
-    /// The Slack app lacks the scope `users:read`.
+    /// The app lacks the scope for looking users up.
     MayNotReadUsers,
+    /// The app lacks the scope for native streams.
+    MayNotStream,
 }
 
 /// The events for the bot, and how far it has read them.
@@ -196,7 +198,7 @@ impl Simulator {
         let mut socket = WebSocketStream::from_raw_socket(io, Role::Server, None).await;
         let mut changes = self.changes();
         let connection = self.world().feed.disconnects.len();
-        let mut frames = vec![session.hello(&mut self.world().feed)];
+        let mut frames = Vec::from_iter(session.hello(&mut self.world().feed));
         let mut announced = false;
         loop {
             let disconnect = self.world().feed.disconnects.get(connection).copied();
@@ -215,13 +217,16 @@ impl Simulator {
                 self.connect();
             }
             for frame in frames.drain(..) {
-                match frame {
-                    Frame::Json(json) if socket.send(Message::text(json.to_string())).await.is_ok() => {}
-                    Frame::Json(_) => return,
+                let message = match frame {
+                    Frame::Json(json) => Message::text(json.to_string()),
+                    Frame::Binary(bytes) => Message::binary(bytes),
                     Frame::Close(code) => {
                         socket.close(Some(CloseFrame { code: code.into(), reason: "".into() })).await.ok();
                         return;
                     }
+                };
+                if socket.send(message).await.is_err() {
+                    return;
                 }
             }
             tokio::select! {
@@ -231,6 +236,9 @@ impl Simulator {
                     Some(Ok(Message::Text(text))) => {
                         let frame = serde_json::from_str(&text).unwrap_or_default();
                         frames = self.change(|world| session.hear(&frame, &mut world.feed));
+                    }
+                    Some(Ok(Message::Binary(frame))) => {
+                        frames = self.change(|world| session.hear_binary(&frame, &mut world.feed));
                     }
                     Some(Ok(_)) => {}
                     _ => return,

@@ -105,10 +105,14 @@ pub enum Route {
 
 /// The server's side of one WebSocket.
 pub trait Session: Send {
-    /// The first frame.
-    fn hello(&mut self, feed: &mut Feed) -> Frame;
-    /// The answers to a client's frame.
+    /// The first frame, if the server speaks first.
+    fn hello(&mut self, feed: &mut Feed) -> Option<Frame>;
+    /// The answers to a client's frame of JSON.
     fn hear(&mut self, frame: &Value, feed: &mut Feed) -> Vec<Frame>;
+    /// The answers to a client's binary frame.
+    fn hear_binary(&mut self, _frame: &[u8], _feed: &mut Feed) -> Vec<Frame> {
+        Vec::new()
+    }
     /// The events that it has not sent yet.
     fn news(&mut self, feed: &Feed) -> Vec<Frame>;
     /// Whether the client will be told of new events.
@@ -125,6 +129,8 @@ pub trait Session: Send {
 pub enum Frame {
     /// A text frame.
     Json(Value),
+    /// A binary frame.
+    Binary(Vec<u8>),
     /// A close frame with this code.
     Close(u16),
 }

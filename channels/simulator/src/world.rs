@@ -34,6 +34,7 @@ pub struct World {
     /// When each key was first used, and the id that it got.
     keys: HashMap<String, (Instant, String)>,
     next_id: u64,
+    states: http::Extensions,
 }
 
 /// One chat, with its threads.
@@ -85,12 +86,18 @@ impl World {
             parents: rules.thread.map(|thread| (thread.to_owned(), rules.group.to_owned())).into_iter().collect(),
             keys: HashMap::new(),
             next_id: FIRST_ID,
+            states: http::Extensions::new(),
         }
     }
 
     /// The chat with this id, which is made if it is new.
     pub fn chat(&mut self, id: &str) -> &mut Chat {
         self.chats.entry(id.to_owned()).or_default()
+    }
+
+    /// What only one platform's server keeps, such as the tokens that it has given out. There is one of each type.
+    pub fn state<T: Clone + Default + Send + Sync + 'static>(&mut self) -> &mut T {
+        self.states.get_or_insert_default()
     }
 
     /// Whether the message with this id shows by now, in any chat.

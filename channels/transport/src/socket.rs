@@ -1,6 +1,7 @@
-//! A WebSocket that carries JSON.
+//! A WebSocket that carries JSON or binary frames.
 
 use crate::{Api, Duplex, Lost, Request};
+use bytes::Bytes;
 use futures_util::{SinkExt, StreamExt};
 use serde::{Serialize, de::DeserializeOwned};
 use std::time::Duration;
@@ -12,7 +13,7 @@ use tutur_channel_core::Failure;
 /// After this much silence the peer is pinged, and after as much again it is given up.
 const SILENCE: Duration = Duration::from_secs(60);
 
-/// A WebSocket that carries JSON. A silent peer is pinged after a minute, and given up after two.
+/// A WebSocket that carries JSON or binary frames. A silent peer is pinged after a minute, and given up after two.
 pub struct Socket<'a> {
     api: &'a Api,
     stream: WebSocketStream<Box<dyn Duplex>>,
@@ -46,6 +47,11 @@ impl Socket<'_> {
         self.write(Message::text(text)).await
     }
 
+    /// Sends a binary frame.
+    pub async fn send_binary(&mut self, frame: impl Into<Bytes>) -> Result<(), Failure> {
+        self.write(Message::binary(frame)).await
+    }
+
     async fn write(&mut self, message: Message) -> Result<(), Failure> {
         let sent = async { self.stream.send(message).await.map_err(|error| Lost::Unanswered(error.to_string())) };
         self.api.within(SILENCE, sent).await
@@ -54,23 +60,39 @@ impl Socket<'_> {
     /// The next frame of this shape; others are skipped. Dropping the future loses none.
     pub async fn next<T: DeserializeOwned>(&mut self) -> Result<SocketEvent<T>, Failure> {
         loop {
-            let message = timeout_at(self.deadline, self.stream.next()).await;
-            self.deadline = Instant::now() + SILENCE;
-            let pinged = std::mem::replace(&mut self.pinged, message.is_err());
-            match message {
-                Ok(Some(Ok(Message::Text(text)))) => {
+            match self.read().await? {
+                Message::Text(text) => {
                     if let Some(frame) = crate::json::parse(&text) {
                         return Ok(SocketEvent::Json(frame));
                     }
                 }
-                Ok(Some(Ok(Message::Close(frame)))) => {
-                    return Ok(SocketEvent::Closed(frame.map(|frame| frame.code.into())));
-                }
-                Ok(Some(Ok(_))) => {}
-                Ok(Some(Err(error))) => return Err(self.api.disconnected(&error.to_string())),
-                Ok(None) => return Ok(SocketEvent::Closed(None)),
+                Message::Close(frame) => return Ok(SocketEvent::Closed(frame.map(|frame| frame.code.into()))),
+                _ => {}
+            }
+        }
+    }
+
+    /// The next binary frame, or `None` at the end of the connection. Dropping the future loses none.
+    pub async fn next_binary(&mut self) -> Result<Option<Bytes>, Failure> {
+        loop {
+            match self.read().await? {
+                Message::Binary(frame) => return Ok(Some(frame)),
+                Message::Close(_) => return Ok(None),
+                _ => {}
+            }
+        }
+    }
+
+    async fn read(&mut self) -> Result<Message, Failure> {
+        loop {
+            let message = timeout_at(self.deadline, self.stream.next()).await;
+            self.deadline = Instant::now() + SILENCE;
+            let pinged = std::mem::replace(&mut self.pinged, message.is_err());
+            match message {
+                Ok(Some(message)) => return message.map_err(|error| self.api.disconnected(&error.to_string())),
+                Ok(None) => return Ok(Message::Close(None)),
                 Err(_) if pinged => return Err(self.api.disconnected("it fell silent")),
-                Err(_) => self.write(Message::Ping(bytes::Bytes::new())).await?,
+                Err(_) => self.write(Message::Ping(Bytes::new())).await?,
             }
         }
     }

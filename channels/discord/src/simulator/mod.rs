@@ -228,8 +228,8 @@ fn dispatch(name: &str, sequence: usize, data: &Value) -> Frame {
 }
 
 impl Session for Gateway {
-    fn hello(&mut self, _: &mut Feed) -> Frame {
-        Frame::Json(json!({ "op": 10, "d": { "heartbeat_interval": HEARTBEAT_MS } }))
+    fn hello(&mut self, _: &mut Feed) -> Option<Frame> {
+        Some(Frame::Json(json!({ "op": 10, "d": { "heartbeat_interval": HEARTBEAT_MS } })))
     }
 
     fn hear(&mut self, frame: &Value, feed: &mut Feed) -> Vec<Frame> {

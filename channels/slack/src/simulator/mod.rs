@@ -305,10 +305,10 @@ struct SocketMode {
 }
 
 impl Session for SocketMode {
-    fn hello(&mut self, feed: &mut Feed) -> Frame {
+    fn hello(&mut self, feed: &mut Feed) -> Option<Frame> {
         feed.sessions += 1;
         self.next = feed.taken;
-        Frame::Json(json!({ "type": "hello" }))
+        Some(Frame::Json(json!({ "type": "hello" })))
     }
 
     fn hear(&mut self, frame: &Value, feed: &mut Feed) -> Vec<Frame> {
