@@ -63,12 +63,13 @@ pub struct CredentialKey {
     required: bool,
     secret: bool,
     address: bool,
+    inherited: bool,
 }
 
 impl CredentialKey {
     /// A required setting that may be shown: its key in a config, and the environment variable that can give it.
     pub const fn plain(name: &'static str, variable: &'static str) -> Self {
-        Self { name, variable, required: true, secret: false, address: false }
+        Self { name, variable, required: true, secret: false, address: false, inherited: false }
     }
 
     /// A required setting that must never be shown.
@@ -78,13 +79,19 @@ impl CredentialKey {
 
     /// A required URL of the platform's server. Accounts inherit it from their channel.
     pub const fn address(name: &'static str, variable: &'static str) -> Self {
-        Self { address: true, ..Self::plain(name, variable) }
+        Self { address: true, inherited: true, ..Self::plain(name, variable) }
     }
 
     /// The same setting, but sending works without it.
     #[must_use]
     pub const fn optional(self) -> Self {
         Self { required: false, ..self }
+    }
+
+    /// The same setting, but accounts inherit it from their channel, and it alone makes no account.
+    #[must_use]
+    pub const fn inherited(self) -> Self {
+        Self { inherited: true, ..self }
     }
 
     /// Its key in a config, such as `botToken`.
@@ -110,6 +117,11 @@ impl CredentialKey {
     /// Whether it is a URL that accounts inherit from their channel.
     pub fn is_address(&self) -> bool {
         self.address
+    }
+
+    /// Whether accounts inherit it from their channel.
+    pub fn is_inherited(&self) -> bool {
+        self.inherited
     }
 }
 

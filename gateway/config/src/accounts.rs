@@ -93,7 +93,7 @@ impl ChannelConfig {
     }
 
     fn has_identity<'a>(&self, value: impl Fn(&CredentialKey) -> Option<&'a Value>) -> bool {
-        self.keys.is_empty() || self.keys.iter().any(|key| !key.is_address() && value(key).is_some())
+        self.keys.is_empty() || self.keys.iter().any(|key| !key.is_inherited() && value(key).is_some())
     }
 
     /// The required keys that have no value, in words.
@@ -103,7 +103,7 @@ impl ChannelConfig {
 
     fn add_account(&mut self, name: &str, own: &Value, channel: &Value, at: &KeyPath, problems: &mut Problems) {
         let value = |key: &CredentialKey| {
-            own.get(key.name()).or(channel.get(key.name()).filter(|_| key.is_address() || name == DEFAULT_ACCOUNT))
+            own.get(key.name()).or(channel.get(key.name()).filter(|_| key.is_inherited() || name == DEFAULT_ACCOUNT))
         };
         let layer = Layer::read(own);
         let missing = self.missing(value);

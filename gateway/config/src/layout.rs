@@ -80,6 +80,8 @@ fn channel(credentials: &[CredentialKey]) -> Shape {
 fn credential(key: &CredentialKey) -> Field {
     if key.is_address() {
         Field::new(key.name(), Shape::Url, "Where calls go. An account inherits its channel's.")
+    } else if key.is_inherited() {
+        Field::new(key.name(), Shape::Id, "A setting of the platform. An account inherits its channel's.")
     } else {
         Field::new(key.name(), Shape::Id, "A credential of one account; no other inherits it.")
     }
