@@ -57,7 +57,7 @@ pub struct StreamPart<'a> {
     pub address: &'a Address,
     /// The stream's message, or `None` to start one.
     pub id: Option<&'a MessageId>,
-    /// What is added.
+    /// What is added. For a [stream that grows](crate::NativeStreaming::Grow), all the text, in the last part too.
     pub markdown: &'a str,
     /// Whether the stream under `id` ends with it.
     pub is_last: bool,
@@ -68,12 +68,29 @@ pub struct StreamPart<'a> {
     pub cards: &'a [TaskCard],
     /// Plain text above the cards. Every part of a stream of cards has it, but for the last.
     pub cards_title: Option<&'a str>,
+    /// For a stream that grows: 1 at its start, and higher at every later call, also at a retry or after a restart.
+    pub sequence: u32,
+    /// For the start of a stream of Markdown, an idempotency key as in [`Outgoing::key`]. It is empty otherwise.
+    pub key: &'a str,
+    /// For the start of a stream of Markdown, the message to quote.
+    pub quote: Option<&'a MessageId>,
 }
 
 impl<'a> StreamPart<'a> {
     /// A part that is not the last, and notifies nobody.
     pub fn new(address: &'a Address, id: Option<&'a MessageId>, markdown: &'a str) -> Self {
-        Self { address, id, markdown, is_last: false, mentions: Mentions::Off, cards: &[], cards_title: None }
+        Self {
+            address,
+            id,
+            markdown,
+            is_last: false,
+            mentions: Mentions::Off,
+            cards: &[],
+            cards_title: None,
+            sequence: 1,
+            key: "",
+            quote: None,
+        }
     }
 }
 

@@ -139,9 +139,10 @@ pub trait Dialect: Send + Sync {
     /// Renders one message. A message that breaks some other cap of the platform reports a size of `usize::MAX`.
     fn render(&self, markdown: &str, options: RenderOptions) -> Rendered;
 
-    /// Renders one message for a [native stream](crate::NativeStreaming::Append), which by default takes the Markdown
-    /// as it is. More Markdown should only add to the result: delivery appends what it finds to be settled, and has to
-    /// stop the stream and edit the message if that changes.
+    /// Renders one message for a native stream that is [appended to](crate::NativeStreaming::Append) or
+    /// [grows](crate::NativeStreaming::Grow), which by default takes the Markdown as it is. More Markdown should only
+    /// add to the result: delivery sends what it finds to be settled, and has to stop the stream and edit the message
+    /// if that changes.
     fn render_stream(&self, _markdown: &str, _options: RenderOptions) -> Option<String> {
         None
     }

@@ -12,6 +12,12 @@ pub enum NativeStreaming {
     Draft(Duration),
     /// Each call appends Markdown to a message.
     Append,
+    /// Each call has all of a message's text so far, which extends that of the call before. The stream lives this long.
+    ///
+    /// Delivery ends it a little earlier and goes on by edits, so the channel needs [`Profile::edits`] too. A call that
+    /// finds the stream expired or finished, or a start in a chat that has no streams, fails as
+    /// [`Unsupported`](crate::FailureKind::Unsupported).
+    Grow(Duration),
 }
 
 /// A channel's abilities, limits and defaults. Start from [`Profile::default`] and set what differs.

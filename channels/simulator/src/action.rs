@@ -25,6 +25,8 @@ pub struct Action {
     pub quote_is_optional: bool,
     /// How long after the call its message shows.
     pub shows_after: Duration,
+    /// Its number among the calls of a stream that grows, if it has one.
+    pub sequence: Option<u64>,
     /// The first rule that the request itself breaks.
     pub(super) broken_rule: Option<Refusal>,
 }
@@ -50,6 +52,12 @@ pub enum Refusal {
     Moved(String),
     StillStreaming,
     NotStreaming,
+    /// A stream that grows has outlived its time.
+    StreamExpired,
+    /// A call of a stream that grows has a number that is not above the last.
+    OutOfOrder,
+    /// Its text does not extend the last.
+    NotAnExtension,
     Stopped,
     NoSuchMethod,
     /// Anything else, in the platform's words.
@@ -69,6 +77,7 @@ impl Action {
             stops_typing: false,
             quote_is_optional: false,
             shows_after: Duration::ZERO,
+            sequence: None,
             broken_rule: None,
         }
     }

@@ -114,7 +114,7 @@ pub struct Call {
     pub message: Option<String>,
     /// Its nonce, transaction id or draft id.
     pub key: Option<String>,
-    /// Its text without markup; for a stream, the new part only.
+    /// Its text without markup; for a stream that is appended to, the new part only.
     pub text: String,
     /// Its text with markup.
     pub source: String,

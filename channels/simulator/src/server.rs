@@ -175,6 +175,19 @@ pub struct Rules {
     pub edits_deleted: bool,
     /// Whether the Markdown of a native stream pings someone.
     pub stream_pings: fn(&str) -> bool,
+    /// Set if each call of a native stream has all of its text, and not what is added.
+    pub growing_streams: Option<GrowingStreams>,
+}
+
+/// The rules of streams whose every call has the whole text, and an [`Action::sequence`] above the last.
+#[derive(Clone, Copy)]
+pub struct GrowingStreams {
+    /// How long one lives.
+    pub life: Duration,
+    /// Whether a text that does not extend the last is refused.
+    pub must_extend: bool,
+    /// Whether a start is refused while another stream of the chat is open.
+    pub one_at_a_time: bool,
 }
 
 /// What most platforms have in common.
@@ -201,6 +214,7 @@ pub const USUAL: Rules = Rules {
     refuses_unchanged: false,
     edits_deleted: false,
     stream_pings: |_| false,
+    growing_streams: None,
 };
 
 /// An HTTP response.

@@ -2,7 +2,7 @@
 
 use super::action::{Action, Refusal};
 use super::pace::{Pace, Quota};
-use super::{Attachment, Call, Message, feed::Feed, markup, server::Rules};
+use super::{Attachment, Call, Message, feed::Feed, markup, server::GrowingStreams, server::Rules};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 use tokio::time::Instant;
@@ -48,6 +48,8 @@ pub struct Chat {
     /// Until when typing shows, by thread.
     pub(super) typing: HashMap<Option<String>, Instant>,
     pub(super) streams: HashMap<String, Stream>,
+    /// The number of each growing stream's latest call.
+    sequences: HashMap<String, u64>,
     pub(super) closed: Option<Refusal>,
     /// The kind of call that met each 429, and when its wait ends.
     pub(super) holds: BTreeMap<CallKind, Instant>,
@@ -126,7 +128,10 @@ impl World {
 
     pub(super) fn expire_streams(&mut self) {
         for chat in self.chats.values_mut() {
-            chat.streams.clear();
+            match self.rules.growing_streams {
+                Some(_) => chat.streams.values_mut().for_each(|stream| *stream = Stream::OpenUntil(Instant::now())),
+                None => chat.streams.clear(),
+            }
             chat.draft = None;
         }
     }
@@ -170,6 +175,9 @@ impl World {
         match (&action.broken_rule, action.kind) {
             (Some(broken_rule), _) => Err(broken_rule.clone()),
             (_, CallKind::Send | CallKind::Edit | CallKind::Draft) if action.size > limit => Err(Refusal::TooLong),
+            _ if self.rules.growing_streams.is_some() && is_of_stream(action.kind) && action.size > limit => {
+                Err(Refusal::TooLong)
+            }
             (_, CallKind::Send | CallKind::Edit) if !attached && (self.rules.is_blank)(&action.message) => {
                 Err(Refusal::Empty)
             }
@@ -185,6 +193,9 @@ impl World {
         }
         let id = message.id.clone();
         let chat = self.chat(&action.chat);
+        if let Some(streams) = rules.growing_streams.filter(|_| is_of_stream(action.kind)) {
+            return chat.grow(action, message, streams, now).map(|()| id);
+        }
         match action.kind {
             CallKind::Send => {
                 if message.quote.take_if(|quote| chat.deleted.contains(quote)).is_some() && !action.quote_is_optional {
@@ -224,6 +235,10 @@ impl World {
     }
 }
 
+fn is_of_stream(kind: CallKind) -> bool {
+    matches!(kind, CallKind::StreamStart | CallKind::StreamAppend | CallKind::StreamStop)
+}
+
 impl Chat {
     /// One of the bot's messages.
     pub fn find(&mut self, id: &str) -> Result<&mut Message, Refusal> {
@@ -249,6 +264,39 @@ impl Chat {
         (old.rich, old.buttons) = (new.rich, new.buttons);
         old.pings |= new.pings;
         old.edits += 1;
+        Ok(())
+    }
+
+    /// Starts, continues or ends a stream whose every call has the whole text.
+    fn grow(&mut self, action: &Action, mut new: Message, rules: GrowingStreams, now: Instant) -> Result<(), Refusal> {
+        let id = new.id.clone();
+        if action.kind == CallKind::StreamStart {
+            if rules.one_at_a_time && self.streams.keys().any(|other| self.is_streaming(other, now)) {
+                return Err(Refusal::StillStreaming);
+            }
+            if new.quote.take_if(|quote| self.deleted.contains(quote)).is_some() && !action.quote_is_optional {
+                return Err(Refusal::QuoteMissing);
+            }
+            self.typing.remove(&new.thread);
+            self.streams.insert(id.clone(), Stream::OpenUntil(now + rules.life));
+            self.messages.push(new);
+        } else {
+            let (stream, latest) = (self.streams.get(&id).copied(), self.sequences.get(&id).copied());
+            let old = self.find(&id)?;
+            match stream {
+                None => return Err(Refusal::NotStreaming),
+                Some(Stream::Stopped) => return Err(Refusal::Stopped),
+                Some(Stream::OpenUntil(until)) if until <= now => return Err(Refusal::StreamExpired),
+                _ if action.sequence.is_some() && action.sequence <= latest => return Err(Refusal::OutOfOrder),
+                _ if rules.must_extend && !new.source.starts_with(&old.source) => return Err(Refusal::NotAnExtension),
+                _ => (old.text, old.spans, old.source) = (new.text, new.spans, new.source),
+            }
+            old.pings |= new.pings;
+            if action.kind == CallKind::StreamStop {
+                self.streams.remove(&id);
+            }
+        }
+        self.sequences.extend(action.sequence.map(|sequence| (id, sequence)));
         Ok(())
     }
 

@@ -39,9 +39,20 @@ pub(super) enum Call<'a> {
     Delete(&'a MessageId),
     Typing(bool),
     Draft(Content<'a>),
-    StreamStart(&'a str),
+    StreamStart {
+        markdown: &'a str,
+        key: &'a str,
+        is_first: bool,
+    },
     StreamAppend(&'a MessageId, &'a str),
     StreamStop(&'a MessageId, &'a str),
+    /// Gives a stream that grows all of its text.
+    StreamGrow {
+        id: &'a MessageId,
+        text: &'a str,
+        sequence: u32,
+        is_last: bool,
+    },
     /// Sends or edits the status, under this key.
     Status(Option<&'a MessageId>, &'a Rendered, &'a str),
     /// Starts a stream of cards, or adds to it.
@@ -56,9 +67,10 @@ impl Call<'_> {
             Self::Delete(_) => CallKind::Delete,
             Self::Typing(_) => CallKind::Typing,
             Self::Draft(_) => CallKind::Draft,
-            Self::StreamStart(_) | Self::Cards(None, _) => CallKind::StreamStart,
+            Self::StreamStart { .. } | Self::Cards(None, _) => CallKind::StreamStart,
             Self::StreamAppend(..) | Self::Cards(Some(_), _) => CallKind::StreamAppend,
-            Self::StreamStop(..) => CallKind::StreamStop,
+            Self::StreamStop(..) | Self::StreamGrow { is_last: true, .. } => CallKind::StreamStop,
+            Self::StreamGrow { .. } => CallKind::StreamAppend,
         }
     }
 }
@@ -246,8 +258,7 @@ impl Caller {
         match call {
             Call::Send { content, media, as_file, is_first } => {
                 let mut message = self.outgoing(content);
-                let quotes = self.reply_to == ReplyToMode::All || self.reply_to == ReplyToMode::First && is_first;
-                message.quote = address.reply_to().filter(|_| quotes);
+                message.quote = self.quote(is_first);
                 message.as_file = as_file;
                 match media {
                     Some(media) => channel.send_media(media, message).await,
@@ -258,7 +269,16 @@ impl Caller {
             Call::Delete(id) => channel.delete(address, id).await,
             Call::Typing(on) => channel.typing(address, on).await,
             Call::Draft(content) => channel.draft(self.outgoing(content)).await,
-            Call::StreamStart(markdown) => channel.write_stream(self.stream_part(None, markdown, false)).await,
+            Call::StreamStart { markdown, key, is_first } => {
+                let mut part = self.stream_part(None, markdown, false);
+                (part.key, part.quote) = (key, self.quote(is_first));
+                channel.write_stream(part).await
+            }
+            Call::StreamGrow { id, text, sequence, is_last } => {
+                let mut part = self.stream_part(Some(id), text, is_last);
+                part.sequence = sequence;
+                channel.write_stream(part).await
+            }
             Call::StreamAppend(id, markdown) => channel.write_stream(self.stream_part(Some(id), markdown, false)).await,
             Call::StreamStop(id, markdown) => channel.write_stream(self.stream_part(Some(id), markdown, true)).await,
             Call::Status(id, payload, key) => {
@@ -275,6 +295,11 @@ impl Caller {
                 channel.write_stream(part).await
             }
         }
+    }
+
+    fn quote(&self, is_first: bool) -> Option<&MessageId> {
+        let quotes = self.reply_to == ReplyToMode::All || self.reply_to == ReplyToMode::First && is_first;
+        self.address.reply_to().filter(|_| quotes)
     }
 
     fn stream_part<'a>(&'a self, id: Option<&'a MessageId>, markdown: &'a str, is_last: bool) -> StreamPart<'a> {

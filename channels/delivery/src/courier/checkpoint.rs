@@ -230,6 +230,17 @@ pub(super) struct StoredPage {
     pub(super) id: MessageId,
     pub(super) kind: PageKind,
     pub(super) streaming: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) growth: Option<Growth>,
+}
+
+/// How far a stream that may only grow has come.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Growth {
+    /// The longest text that the platform may hold. Every later call must extend it.
+    pub(super) sent: String,
+    /// The number of the latest call.
+    pub(super) sequence: u32,
 }
 
 /// The message that shows the status.

@@ -100,7 +100,7 @@ impl Delivery {
         if checkpoint.lacks_rich {
             self.pieces.stop_writing_rich();
         }
-        self.page.restore(checkpoint.page.clone());
+        self.page.restore(checkpoint.page.clone(), Instant::now());
         (self.journal, self.progress) = (Some(journal), checkpoint);
     }
 

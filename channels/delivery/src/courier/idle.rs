@@ -109,9 +109,9 @@ impl Delivery {
         page.into_iter().chain(status).min_by_key(|call| call.not_before)
     }
 
-    /// A draft is its own sign of life, and shares typing's budget.
+    /// A draft is its own sign of life, and shares typing's budget. A stream that grows shows that it is open.
     fn typing_due(&self) -> Option<Instant> {
-        self.typing.due().filter(|_| self.page.draft().is_none())
+        self.typing.due().filter(|_| self.page.draft().is_none() && !self.page.is_growing())
     }
 
     fn next_idle_call(&self) -> Option<IdleCall> {

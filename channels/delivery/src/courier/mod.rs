@@ -8,6 +8,7 @@ mod code_file;
 mod delivery;
 mod fallback;
 mod gate;
+mod growing;
 mod idle;
 mod mailbox;
 mod observers;

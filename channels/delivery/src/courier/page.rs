@@ -6,15 +6,16 @@
 //! |             | a stream's start    | `Streaming` | the start is confirmed                                      |
 //! |             | a draft             | `Draft`     | the draft is confirmed                                      |
 //! | `Draft`     | a draft             | `Absent`    | a real message clears it, or drafts are refused             |
-//! | `Streaming` | an append           | `Editable`  | the stream is stopped: it is finished, or cannot be added to |
+//! | `Streaming` | an append           | `Editable`  | the stream is stopped: it is finished, old, or cannot be added to |
 //! | `Editable`  | an edit             | `Absent`    | a last edit finishes it, or it is retired                   |
 //!
 //! A retired page is deleted once what replaces it is confirmed. A page in any state can be *paused*: it takes no more
 //! frames, and its text comes as a piece.
 
-use super::checkpoint::{Retired, StoredPage};
+use super::checkpoint::{Growth, Retired, StoredPage};
 use super::fallback::Form;
 use super::parcel::{Frame, PageKind};
+use super::retry::LONGEST_WAIT;
 use crate::{CallKind, FailureKind, FramePace, MessageId, NativeStreaming, Rendered};
 use tokio::time::Instant;
 
@@ -29,10 +30,18 @@ enum State {
         /// The chat does not show `frame` yet, but text that was discarded.
         is_withdrawn: bool,
     },
-    /// `holds` is the Markdown in the stream, if that is certain.
-    Streaming { id: MessageId, kind: PageKind, holds: Option<String> },
+    /// `holds` is the Markdown in the stream, if that is certain. For a stream that grows, it is what was last
+    /// confirmed, for as long as more may follow.
+    Streaming { id: MessageId, kind: PageKind, holds: Option<String>, growing: Option<Growing> },
     /// `shows` is what the message shows, if that is certain.
     Editable { id: MessageId, kind: PageKind, shows: Option<Rendered> },
+}
+
+#[derive(Debug, PartialEq)]
+struct Growing {
+    growth: Growth,
+    /// When the stream is ended, so that it does not expire.
+    stop_at: Instant,
 }
 
 /// What the courier must do about a frame that failed.
@@ -86,10 +95,13 @@ impl Page {
     }
 
     /// Takes over the page that an earlier process left.
-    pub(super) fn restore(&mut self, stored: Option<StoredPage>) {
+    pub(super) fn restore(&mut self, stored: Option<StoredPage>, now: Instant) {
         self.is_restored = stored.is_some();
         self.state = match stored {
-            Some(StoredPage { id, kind, streaming: true }) => State::Streaming { id, kind, holds: None },
+            Some(StoredPage { id, kind, streaming: true, growth }) => {
+                let holds = growth.as_ref().map(|growth| growth.sent.clone());
+                State::Streaming { id, kind, holds, growing: growth.map(|growth| Growing { growth, stop_at: now }) }
+            }
             Some(StoredPage { id, kind, .. }) => State::Editable { id, kind, shows: None },
             None => State::Absent,
         };
@@ -98,7 +110,8 @@ impl Page {
     /// What a checkpoint keeps of the page. A draft vanishes by itself, so it is not kept.
     pub(super) fn stored(&self) -> Option<StoredPage> {
         let (id, kind) = self.message()?;
-        Some(StoredPage { id: id.clone(), kind, streaming: self.stream_id().is_some() })
+        let growth = self.growing().map(|growing| growing.growth.clone());
+        Some(StoredPage { id: id.clone(), kind, streaming: self.stream_id().is_some(), growth })
     }
 
     fn message(&self) -> Option<(&MessageId, PageKind)> {
@@ -133,12 +146,37 @@ impl Page {
     /// What `markdown` adds to the stream, if it certainly continues it.
     pub(super) fn rest_of_stream<'a>(&self, markdown: &'a str) -> Option<&'a str> {
         let State::Streaming { holds: Some(holds), .. } = &self.state else { return None };
-        markdown.strip_prefix(holds.as_str())
+        let extends_all_sent = self.growing().is_none_or(|growing| markdown.starts_with(&growing.growth.sent));
+        markdown.strip_prefix(holds.as_str()).filter(|_| extends_all_sent)
+    }
+
+    fn growing(&self) -> Option<&Growing> {
+        if let State::Streaming { growing, .. } = &self.state { growing.as_ref() } else { None }
+    }
+
+    /// Whether the page is an open stream of the kind that grows.
+    pub(super) fn is_growing(&self) -> bool {
+        self.growing().is_some()
+    }
+
+    pub(super) fn stream_is_ending(&self, now: Instant) -> bool {
+        self.growing().is_some_and(|growing| growing.stop_at <= now)
+    }
+
+    /// The text for a growing stream's next call, and whether that is what it has confirmed followed by `more`. If the
+    /// platform could refuse that as no extension, it is the longest text that was sent.
+    pub(super) fn growing_text(&self, more: &str) -> (String, bool) {
+        let State::Streaming { holds, growing: Some(Growing { growth, .. }), .. } = &self.state else {
+            return (String::new(), false);
+        };
+        let text = holds.as_ref().map(|holds| format!("{holds}{more}")).filter(|text| text.starts_with(&growth.sent));
+        text.map_or_else(|| (growth.sent.clone(), false), |text| (text, true))
     }
 
     /// Whether `markdown` is a start of what the stream holds.
     pub(super) fn stream_is_past(&self, markdown: &str) -> bool {
-        matches!(&self.state, State::Streaming { holds: Some(holds), .. } if holds.starts_with(markdown))
+        let State::Streaming { holds: Some(holds), .. } = &self.state else { return false };
+        self.growing().map_or(holds, |growing| &growing.growth.sent).starts_with(markdown)
     }
 
     /// The frame and key of the draft.
@@ -167,9 +205,12 @@ impl Page {
         self.pace.next_frame().map(Instant::from_std)
     }
 
-    /// The call that would show `frame` or keep a draft alive, and its earliest time.
+    /// The call that would show `frame`, keep a draft alive or end an old stream, and its earliest time.
     pub(super) fn next_call(&self, frame: Option<&Frame>) -> Option<(CallKind, Option<Instant>)> {
         let Some(frame) = frame.filter(|_| !self.paused) else {
+            if let Some(growing) = self.growing() {
+                return Some((CallKind::StreamStop, Some(growing.stop_at)));
+            }
             let State::Draft { renew_at, .. } = self.state else { return None };
             return Some((CallKind::Draft, self.next_frame().max(Some(renew_at))));
         };
@@ -178,7 +219,9 @@ impl Page {
             (State::Streaming { .. }, _) => CallKind::StreamStop,
             (State::Editable { .. }, _) => CallKind::Edit,
             (_, Some(NativeStreaming::Draft(_))) => CallKind::Draft,
-            (_, Some(NativeStreaming::Append)) if frame.kind == PageKind::Answer => CallKind::StreamStart,
+            (_, Some(NativeStreaming::Append | NativeStreaming::Grow(_))) if frame.kind == PageKind::Answer => {
+                CallKind::StreamStart
+            }
             _ => CallKind::Send,
         };
         Some((call, self.next_frame()))
@@ -188,8 +231,30 @@ impl Page {
         self.state = State::Editable { id, kind, shows: Some(payload) };
     }
 
-    pub(super) fn handle_stream_started(&mut self, id: MessageId, markdown: String) {
-        self.state = State::Streaming { id, kind: PageKind::Answer, holds: Some(markdown) };
+    pub(super) fn handle_stream_started(&mut self, id: MessageId, markdown: String, now: Instant) {
+        let growing = match self.native {
+            // The last tenth of its life is left for the call that ends it.
+            Some(NativeStreaming::Grow(life)) => Some(Growing {
+                growth: Growth { sent: markdown.clone(), sequence: 1 },
+                stop_at: now + (life - life / 10).min(LONGEST_WAIT),
+            }),
+            _ => None,
+        };
+        self.state = State::Streaming { id, kind: PageKind::Answer, holds: Some(markdown), growing };
+    }
+
+    /// A call with this text is about to leave for a growing stream. Gives its number, and the longest text before it.
+    pub(super) fn handle_growing(&mut self, text: String) -> (u32, String) {
+        let State::Streaming { growing: Some(Growing { growth, .. }), .. } = &mut self.state else { return (1, text) };
+        growth.sequence = growth.sequence.saturating_add(1);
+        (growth.sequence, std::mem::replace(&mut growth.sent, text))
+    }
+
+    /// That call certainly had no effect.
+    pub(super) fn handle_not_grown(&mut self, earlier: String) {
+        if let State::Streaming { growing: Some(Growing { growth, .. }), .. } = &mut self.state {
+            growth.sent = earlier;
+        }
     }
 
     pub(super) fn handle_drafted(&mut self, frame: Frame, key: String, now: Instant) {
@@ -242,7 +307,7 @@ impl Page {
             (FailureKind::Stopped, _) | (FailureKind::Permanent(_), CallKind::Send) => return Remedy::EndReply,
             // A second start could make a second message.
             (FailureKind::Uncertain, CallKind::StreamStart) => self.native = None,
-            (FailureKind::Uncertain, CallKind::StreamAppend) => self.forget_content(),
+            (FailureKind::Uncertain, CallKind::StreamAppend) if !self.is_growing() => self.forget_content(),
             (failure, _) if failure.is_retryable() => {}
             // An append cannot be repeated safely, but an edit of the whole page can.
             (_, CallKind::StreamAppend) => self.forget_content(),
@@ -339,13 +404,32 @@ mod tests {
     fn a_stream_is_added_to_only_while_its_content_is_certain() {
         let mut page = Page::new(Some(NativeStreaming::Append));
         assert_eq!(call_for(&page, "One"), Some(CallKind::StreamStart));
-        page.handle_stream_started(MessageId::new("1"), "One".into());
+        page.handle_stream_started(MessageId::new("1"), "One".into(), Instant::now());
         assert_eq!(call_for(&page, "One two"), Some(CallKind::StreamAppend));
         assert_eq!((page.rest_of_stream("One two"), page.rest_of_stream("Other")), (Some(" two"), None));
         fail(&mut page, CallKind::StreamAppend, FailureKind::Uncertain);
         assert_eq!(call_for(&page, "One two"), Some(CallKind::StreamStop));
         page.handle_stream_stopped();
         assert_eq!(call_for(&page, "One two"), Some(CallKind::Edit));
+    }
+
+    #[test]
+    fn a_growing_stream_goes_on_from_the_longest_text_that_may_have_arrived() {
+        let (mut page, now) = (Page::new(Some(NativeStreaming::Grow(100 * SECOND))), Instant::now());
+        page.handle_stream_started(MessageId::new("1"), "One".into(), now);
+        assert_eq!(page.next_call(None), Some((CallKind::StreamStop, Some(now + 90 * SECOND))));
+        assert_eq!(page.handle_growing("One two".into()).0, 2);
+        fail(&mut page, CallKind::StreamAppend, FailureKind::Uncertain);
+        assert_eq!(call_for(&page, "One two"), Some(CallKind::StreamAppend));
+        assert_eq!((page.rest_of_stream("One two 3"), page.rest_of_stream("One more")), (Some(" two 3"), None));
+        assert_eq!(page.growing_text(""), ("One two".into(), false));
+
+        let (_, earlier) = page.handle_growing("One two refused".into());
+        page.handle_not_grown(earlier);
+        let mut later = Page::new(None);
+        later.restore(page.stored(), now);
+        assert_eq!(later.growing_text(" three"), ("One two three".into(), true));
+        assert_eq!(later.handle_growing("One two three".into()).0, 4);
     }
 
     #[test]

@@ -15,13 +15,13 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 /// A last edit that fails for this long gives way to a new message.
-const RETRY_LAST_EDIT_FOR: Duration = Duration::from_secs(30);
+pub(super) const RETRY_LAST_EDIT_FOR: Duration = Duration::from_secs(30);
 const WAIT_TO_BLANK_DRAFT: Duration = Duration::from_secs(2);
 /// Each may be a stray message, so after this many no page is opened again.
 const MOST_DOUBTFUL_PAGES: u32 = 2;
 
 /// What came of trying to show a frame.
-enum Shown {
+pub(super) enum Shown {
     Yes,
     /// The frame adds nothing, so no call was made.
     NothingNew,
@@ -30,6 +30,11 @@ enum Shown {
 
 impl Delivery {
     pub(super) async fn show_frame(&mut self, permit: Permit, call: CallKind) -> Result<(), Halt> {
+        if call == CallKind::StreamStop || self.page.stream_is_ending(Instant::now()) {
+            // The frame does not continue the stream, or its time is up, so edits take over.
+            drop(permit);
+            return self.stop_stream("").await.map(drop);
+        }
         let waiting = self.mailbox.take_frame();
         let Some(frame) = waiting.or_else(|| Some(self.page.draft()?.0.clone())) else { return Ok(()) };
         if frame.kind == PageKind::Answer {
@@ -45,13 +50,6 @@ impl Delivery {
                     return Ok(());
                 }
                 self.append(permit, &settled).await
-            }
-            CallKind::StreamStop => {
-                // The frame does not continue the stream, so edits take over.
-                drop(permit);
-                self.stop_stream("").await?;
-                self.mailbox.offer_again(frame);
-                return Ok(());
             }
             CallKind::StreamStart => match self.settled_text(&frame) {
                 settled if !settled.contains(|c: char| !c.is_whitespace() && !c.is_ascii_punctuation()) => {
@@ -159,6 +157,9 @@ impl Delivery {
     async fn append(&mut self, permit: Permit, settled: &str) -> Shown {
         let more = self.page.rest_of_stream(settled).filter(|more| !more.trim().is_empty());
         let (Some(id), Some(more)) = (self.page.stream_id(), more) else { return Shown::NothingNew };
+        if self.page.is_growing() {
+            return self.grow_stream(permit, &id, more).await;
+        }
         if let Err(failure) = self.call(permit, Call::StreamAppend(&id, more)).await {
             return Shown::Failed(failure);
         }
@@ -238,6 +239,9 @@ impl Delivery {
     /// Ends the page's native stream, if it has one, and tells whether `rest` was certainly added, once.
     pub(super) async fn stop_stream(&mut self, mut rest: &str) -> Result<bool, Halt> {
         let Some(id) = self.page.stream_id() else { return Ok(false) };
+        if self.page.is_growing() {
+            return self.stop_growing_stream(&id, rest).await;
+        }
         self.page.forget_content();
         let (mut attempts, mut certain) = (self.caller.attempts().retry_at_most(RETRY_LAST_EDIT_FOR), true);
         loop {

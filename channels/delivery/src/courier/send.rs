@@ -171,7 +171,9 @@ impl Delivery {
         let Piece { role, markdown, payload, key, as_file, .. } = self.progress.queue[0].clone();
         let buttons = self.buttons().map(<[_]>::to_vec);
         let call = match role {
-            Role::Stream => Call::StreamStart(&markdown),
+            Role::Stream => {
+                Call::StreamStart { markdown: &markdown, key: &key, is_first: self.progress.confirmed == 0 }
+            }
             _ => Call::Send {
                 content: Content {
                     payload: &payload,
@@ -234,7 +236,7 @@ impl Delivery {
                 }
             }
             (Role::Page(kind), Some(id)) => self.page.handle_sent(id, kind, piece.payload),
-            (Role::Stream, Some(id)) => self.page.handle_stream_started(id, piece.markdown),
+            (Role::Stream, Some(id)) => self.page.handle_stream_started(id, piece.markdown, Instant::now()),
             (Role::Page(_) | Role::Stream, None) => {}
         }
         self.unanswered = self.unanswered.take().filter(|_| is_frame);
