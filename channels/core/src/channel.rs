@@ -72,6 +72,8 @@ pub struct StreamPart<'a> {
     pub sequence: u32,
     /// For the start of a stream of Markdown, an idempotency key as in [`Outgoing::key`]. It is empty otherwise.
     pub key: &'a str,
+    /// Whether an earlier start with this key may have arrived. The platform may then answer with that one's message.
+    pub is_repeat: bool,
     /// For the start of a stream of Markdown, the message to quote.
     pub quote: Option<&'a MessageId>,
 }
@@ -89,6 +91,7 @@ impl<'a> StreamPart<'a> {
             cards_title: None,
             sequence: 1,
             key: "",
+            is_repeat: false,
             quote: None,
         }
     }
