@@ -44,7 +44,11 @@ impl<'a> Files<'a> {
             tracing::warn!("cannot pass on a user's file: {failure}");
             if *failure.kind() == FailureKind::TooLong { Notice::FileTooLarge } else { Notice::FileFailed }
         })?;
-        self.fetched.push(File { name: file.name().to_owned(), mime_type: file.mime_type().to_owned(), data });
+        let mime_type = true_type(file.mime_type(), &data);
+        if !self.api.is_some_and(|api| api.takes(mime_type)) {
+            return Err(Notice::FileType);
+        }
+        self.fetched.push(File { name: file.name().to_owned(), mime_type: mime_type.to_owned(), data });
         Ok(())
     }
 
@@ -79,5 +83,34 @@ impl<'a> Files<'a> {
             tokio::time::sleep(asked.max(BACKOFF.delay(attempt))).await;
             attempt += 1;
         }
+    }
+}
+
+/// A picture's type by its first bytes. A platform may not state one, and some APIs refuse a picture under another's.
+fn true_type<'a>(stated: &'a str, data: &[u8]) -> &'a str {
+    match data {
+        _ if !stated.starts_with("image/") => stated,
+        [0xFF, 0xD8, 0xFF, ..] => "image/jpeg",
+        [0x89, b'P', b'N', b'G', ..] => "image/png",
+        [b'G', b'I', b'F', b'8', ..] => "image/gif",
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
+        _ => stated,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::true_type;
+
+    #[test]
+    fn only_a_picture_is_typed_by_its_bytes() {
+        let files: [(_, &[u8]); 4] = [
+            ("image/jpeg", b"\x89PNG\r\n"),
+            ("image/jpeg", b"RIFF1234WEBP"),
+            ("image/heic", b""),
+            ("text/plain", b"GIF8"),
+        ];
+        let types = files.map(|(stated, data)| true_type(stated, data));
+        assert_eq!(types, ["image/png", "image/webp", "image/heic", "text/plain"]);
     }
 }
