@@ -35,6 +35,7 @@ list_platforms! {
     "whatsapp" => tutur_whatsapp,
     "signal" => tutur_signal,
     "matrix" => tutur_matrix,
+    "feishu" => tutur_feishu,
 }
 
 /// Every platform whose cargo feature is on.

@@ -89,6 +89,11 @@ impl Action {
         }
     }
 
+    /// The first rule that it breaks.
+    pub fn broken_rule(&self) -> Option<&Refusal> {
+        self.broken_rule.as_ref()
+    }
+
     /// Sets the text, given what a reader of markup made of `source`.
     pub fn show(&mut self, source: &str, shown: Result<Shown, String>) {
         source.clone_into(&mut self.message.source);

@@ -31,7 +31,7 @@ async fn an_echo_of_the_secrets_is_cleaned(mut rig: Rig) {
     let echo: String = credentials.map(|(_, secret)| format!(" {secret} {}", secret.replace(':', "%3a"))).collect();
     let echo = format!("echo ROOT/path{echo}\nforged line{}", "!".repeat(5000));
     let error = if rig.is(&["slack", "matrix"]) { json!(echo) } else { json!({ "message": echo }) };
-    let body = json!({ "description": echo, "message": echo, "error": error }).to_string();
+    let body = json!({ "description": echo, "message": echo, "msg": echo, "error": error }).to_string();
     for status in ["400 Bad", "401 No", "500 Oops"] {
         rig.answer_with(status, &body).await;
         let failure = rig.send("text").await.unwrap_err();

@@ -8,14 +8,14 @@ use tokio::time::{Instant, sleep};
 use tutur_channels::simulator::{Condition, Fault, Message};
 use tutur_channels::*;
 
-on_platforms!(tokio::test, http, [telegram discord slack]:
+on_platforms!(tokio::test, http, [telegram discord slack feishu]:
     buttons_keep_their_style_under_any_kind_of_text,
     a_stranger_is_told_privately,
     an_inbox_that_knows_no_presses_leaves_no_button_waiting,
     buttons_that_break_a_rule_are_refused,
 );
 
-on_platforms!(tokio::test(start_paused = true), in_process, [telegram discord slack]:
+on_platforms!(tokio::test(start_paused = true), in_process, [telegram discord slack feishu]:
     a_press_is_acknowledged_behind_a_stalled_inbox_in_a_chat_that_is_over_its_limit,
     what_waited_for_the_inbox_comes_again_after_a_stop,
 );
@@ -64,7 +64,7 @@ async fn a_stranger_is_told_privately(rig: Rig) {
             let number = rig.simulator.press(place.chat(), &question, "No", sender).unwrap();
             let press = inbox.next_press().await;
             assert_eq!((press.sender(), press.token()), (sender, "c3"));
-            assert_eq!(press.username(), (rig.id != "slack").then_some(&*format!("user{sender}")));
+            assert_eq!(press.username(), (!rig.is(&["slack", "feishu"])).then_some(&*format!("user{sender}")));
             let is_told = |told: Option<String>| told.map(|it| it.replace('\u{2060}', "")).as_deref() == line;
             soon(rig.simulator.until(|it| it.acknowledgement(number).is_some_and(is_told))).await;
         }
@@ -83,7 +83,9 @@ async fn an_inbox_that_knows_no_presses_leaves_no_button_waiting(rig: Rig) {
 
 async fn buttons_that_break_a_rule_are_refused(rig: Rig) {
     let (content, limits) = (rig.render("Deploy?"), rig.profile.buttons.unwrap());
-    let too_many = Vec::from_iter((0..=limits.count).map(|n| Button::new("a", n.to_string())));
+    // A Feishu card takes more buttons than any question has.
+    let most = if rig.id == "feishu" { 100 } else { limits.count };
+    let too_many = Vec::from_iter((0..=most).map(|n| Button::new("a", n.to_string())));
     // Delivery sends a numbered list after either.
     let refused = if rig.id == "discord" { FailureKind::Permanent("refused") } else { FailureKind::Markup };
     assert_eq!(kind(send(&rig, &rig.chat, &content, &too_many).await), refused);

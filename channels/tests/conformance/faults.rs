@@ -45,7 +45,7 @@ async fn a_retry_under_the_same_key_shows_once_where_the_profile_says_so(rig: Ri
     assert_eq!(kind(rig.channel.send(message).await), Uncertain);
     let again = rig.channel.send(message).await.unwrap();
     assert_eq!(again.id().unwrap().as_str(), rig.last().id);
-    assert_eq!(rig.profile.idempotent_for.is_zero(), !rig.is(&["discord", "matrix"]));
+    assert_eq!(rig.profile.idempotent_for.is_zero(), !rig.is(&["discord", "matrix", "feishu"]));
     assert_eq!(rig.texts().len(), if rig.profile.idempotent_for.is_zero() { 2 } else { 1 });
 }
 
@@ -54,7 +54,7 @@ async fn a_429_gives_its_wait(rig: Rig) {
     rig.simulator.fail_next(&[], Fault::RateLimited(wait));
     let expected = match rig.id {
         "whatsapp" => ChatLimited(None),
-        "signal" | "matrix" => AccountLimited(Some(wait)),
+        "signal" | "matrix" | "feishu" => AccountLimited(Some(wait)),
         _ => ChatLimited(Some(wait)),
     };
     assert_eq!(kind(rig.send("text").await), expected);
@@ -78,7 +78,7 @@ async fn a_closed_chat_is_permanent(rig: Rig) {
 async fn refused_markup_is_told_apart(rig: Rig) {
     rig.simulator.fail_next(&[], Fault::Markup);
     let failure = rig.send("**bold**").await.err().map(|failure| failure.kind().clone());
-    assert_eq!(failure, rig.is(&["telegram", "signal"]).then_some(Markup));
+    assert_eq!(failure, rig.is(&["telegram", "signal", "feishu"]).then_some(Markup));
 }
 
 async fn a_lower_limit_is_too_long(rig: Rig) {

@@ -39,7 +39,8 @@ async fn a_group_message_is_addressed_by_mention_reply_or_command(rig: Rig) {
     let cases = [
         (said("chatter"), "chatter", false),
         (said("hello there").mentioning_bot(), "hello there", true),
-        (said("and this?").replying_to(own.id().unwrap().as_str()), "and this?", true),
+        // Every message in a Feishu thread replies to the thread's first.
+        (said("and this?").replying_to(own.id().unwrap().as_str()), "and this?", rig.id != "feishu"),
         (said("/new"), "/new", true),
         (said("/reasoning on").mentioning_bot(), "/reasoning on", true),
     ];
@@ -103,6 +104,7 @@ async fn listening_ends_with_a_refused_token() {
         ("slack", "appToken"),
         ("slack", "botToken"),
         ("matrix", "accessToken"),
+        ("feishu", "appSecret"),
     ];
     for (platform, name) in cases {
         let mut rig = Rig::http(platform).await;

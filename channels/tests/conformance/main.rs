@@ -4,7 +4,7 @@
 macro_rules! on_every_platform {
     ($attribute:meta, $rig:ident: $($test:ident),+ $(,)?) => {$(
         mod $test {
-            on_every_platform!(@ $attribute, $rig, $test: telegram discord slack whatsapp signal matrix);
+            on_every_platform!(@ $attribute, $rig, $test: telegram discord slack whatsapp signal matrix feishu);
         }
     )+};
     (@ $attribute:meta, $rig:ident, $test:ident: $($platform:ident)+) => {$(
@@ -32,6 +32,8 @@ mod any_platform;
 mod buttons;
 mod credentials;
 mod faults;
+mod feishu;
+mod feishu_sdk;
 mod inbound;
 mod listener;
 mod logs;

@@ -12,6 +12,10 @@ async fn a_silent_message_or_file_makes_no_sound(rig: Rig) {
     for silent in [false, true] {
         let keys = [rig.key(), rig.key()];
         let [mut text, mut caption] = keys.each_ref().map(|key| Outgoing::new(&rig.chat, &content, key));
+        let none = Rendered::default();
+        if rig.profile.caption_limit == 0 {
+            caption.content = &none;
+        }
         (text.silent, caption.silent) = (silent, silent);
         let expected = silent && rig.is(&["telegram", "discord"]);
         rig.channel.send(text).await.unwrap();
@@ -48,6 +52,7 @@ async fn one_person_is_pinged_only_if_that_is_allowed_and_never_from_code() {
         ("telegram", "@sari_w", "@everyone @here @types/node [a](tg://user?id=1)"),
         ("discord", "<@400000000000000004>", "@everyone @here <@&600000000000000001> <@99999999999999999999>"),
         ("matrix", "@sari:example.org", "@room @scope/package:latest"),
+        ("feishu", "<at id=ou_7></at>", "<at id=all></at> <at user_id=\"all\">all</at> <at ids=ou_7,all></at>"),
         ("signal", "@+15550100123", "@all a@+15550100123"),
     ] {
         let rig = Rig::http(id).await;
@@ -55,8 +60,8 @@ async fn one_person_is_pinged_only_if_that_is_allowed_and_never_from_code() {
         rig.send_to(&Address::new(rig.simulator.group()), &hello).await.unwrap();
         assert!(!rig.simulator.calls().pop().unwrap().pings, "{id} by default");
         for fitter in [fitter(&rig), fitter(&rig).with_rich(true), fitter(&rig).plain()] {
-            // Signal's plain text is what is left when its mentions are refused.
-            let pings = id != "signal" || !fitter.options().plain;
+            // Signal's plain text is what is left when its mentions are refused, and Feishu's can hold none.
+            let pings = !rig.is(&["signal", "feishu"]) || !fitter.options().plain;
             let code = format!("Not `{person}`:\n```\n{person}\n```");
             let address = format!("https://a.org/{}", person.trim_matches(['<', '>']));
             for (markdown, pings) in [(&*hello, pings), (crowd, false), (&code, false), (&address, false)] {

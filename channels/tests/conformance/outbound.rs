@@ -16,9 +16,10 @@ on_every_platform!(tokio::test, http:
     link_previews_can_be_turned_off,
     files_arrive_with_their_captions,
     a_url_goes_to_the_platform_or_is_unsupported,
-    typing_shows_and_stops,
     an_id_cannot_change_the_path,
 );
+
+on_platforms!(tokio::test, http, [telegram discord slack whatsapp signal matrix]: typing_shows_and_stops);
 
 async fn a_message_arrives_with_its_styles(rig: Rig) {
     let id = rig.sent("🍐 **ripe** and *soft*, `a<b && c` 猫").await;
@@ -52,7 +53,7 @@ async fn the_thread_rides_on_every_call_and_the_quote_only_where_asked(rig: Rig)
 
     let messages = rig.simulator.messages(address.chat());
     let quotes: Vec<_> = messages.iter().map(|message| message.quote.clone()).collect();
-    assert_eq!(quotes, [(rig.id != "slack").then(|| rig.simulator.quotable()), None, None]);
+    assert_eq!(quotes, [(!rig.is(&["slack", "feishu"])).then(|| rig.simulator.quotable()), None, None]);
     assert!(messages.iter().all(|message| message.thread.as_deref() == address.thread() && !message.pings));
 }
 
@@ -61,6 +62,10 @@ async fn a_quote_of_a_deleted_message_is_dropped(rig: Rig) {
     rig.simulator.delete_message(rig.chat.chat(), gone.as_str());
     let mut message = Outgoing::new(&rig.chat, &text, "key");
     message.quote = Some(&gone);
+    if rig.id == "feishu" {
+        assert_eq!(kind(rig.channel.send(message).await), FailureKind::QuoteMissing);
+        message.quote = None;
+    }
     rig.channel.send(message).await.unwrap();
     assert_eq!((rig.last().text.as_str(), rig.last().quote), ("answer", None));
 }
@@ -92,12 +97,14 @@ async fn an_edit_of_a_deleted_message_says_so(rig: Rig) {
 }
 
 async fn nobody_is_pinged(rig: Rig) {
-    let text = "Hi @everyone @room @alice <!channel> <@U123> <@123> [you](tg://user?id=1)";
+    let text = "Hi @everyone @room @alice <!channel> <@U123> <@123> [you](tg://user?id=1) <at id=all></at>";
     let id = rig.sent(text).await;
     if rig.profile.edits {
         rig.edit(&id, &format!("{text} again")).await.unwrap();
     }
-    rig.attach(&rig.chat, &Media::file("a.png", "image"), text).await.unwrap();
+    if rig.profile.caption_limit > 0 {
+        rig.attach(&rig.chat, &Media::file("a.png", "image"), text).await.unwrap();
+    }
     assert!(rig.simulator.calls().iter().all(|call| !call.pings && call.text.contains("everyone")));
 }
 
@@ -120,7 +127,11 @@ async fn link_previews_can_be_turned_off(rig: Rig) {
 async fn files_arrive_with_their_captions(rig: Rig) {
     let data = b"\r\n--\xff\x00\r\n".repeat(1000);
     let files = [("cat 猫.png", "A **cat**", "A cat"), ("song.mp3", "Listen", "Listen"), ("say \"hi\".bin", "", "")];
-    for (name, caption, shown) in files {
+    for (name, mut caption, mut shown) in files {
+        if rig.profile.caption_limit == 0 && !caption.is_empty() {
+            assert_eq!(kind(rig.attach(&rig.chat, &Media::file(name, "data"), caption).await), FailureKind::TooLong);
+            (caption, shown) = ("", "");
+        }
         let sent = rig.attach(&rig.chat, &Media::file(name, data.clone()), caption).await.unwrap();
         let message = rig.last();
         let file = message.attachment.unwrap();
@@ -214,7 +225,9 @@ async fn signal_puts_back_a_lost_plus() {
 
 #[tokio::test]
 async fn what_is_to_go_as_a_file_does_whatever_its_type() {
-    for (id, sign) in [("telegram", "sendDocument"), ("matrix", "m.file"), ("whatsapp", "\"document\"")] {
+    for (id, sign) in
+        [("telegram", "sendDocument"), ("matrix", "m.file"), ("whatsapp", "\"document\""), ("feishu", "file_key")]
+    {
         let simulator = tutur_channels::simulator::Simulator::new(id).unwrap();
         simulator.set_pace(false);
         let seen = std::sync::Arc::new(std::sync::Mutex::new(String::new()));

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpListener;
 use tutur_channels::simulator::{Message, Simulator};
 use tutur_channels::*;
+
+const TOKEN: &str = r#"{"code":0,"tenant_access_token":"t-simulated","expire":7200}"#;
 
 pub(crate) struct Rig {
     pub(crate) id: &'static str,
@@ -44,17 +46,25 @@ impl Rig {
         self.simulator.platform().connect(&credentials, Transport::http())
     }
 
-    /// Points the adapter at a server that gives this answer to everything. `status` may be followed by headers.
+    /// Points the adapter at a server that gives this answer to everything but signing in. `status` may be followed by
+    /// headers.
     pub(crate) async fn answer_with(&mut self, status: &str, body: &str) {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         self.root = format!("http://{}", listener.local_addr().unwrap());
         self.channel = self.connect(&self.root, &[]).unwrap();
         let body = body.replace("ROOT", &self.root);
-        let answer = format!("HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len());
+        let response = |status: &str, body: &str| {
+            format!("HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len())
+        };
+        let (answer, token) = (response(status, &body), response("200 OK", TOKEN));
         tokio::spawn(async move {
             while let Ok((mut socket, _)) = listener.accept().await {
-                socket.read_u8().await.unwrap();
-                socket.write_all(answer.as_bytes()).await.unwrap();
+                let mut line = String::new();
+                BufReader::new(&mut socket).read_line(&mut line).await.unwrap();
+                socket
+                    .write_all(if line.contains("/tenant_access_token/") { &token } else { &answer }.as_bytes())
+                    .await
+                    .unwrap();
                 socket.shutdown().await.ok();
                 socket.read_to_end(&mut Vec::new()).await.ok();
             }

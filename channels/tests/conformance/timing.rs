@@ -22,11 +22,15 @@ async fn a_hung_call_times_out_and_typing_sooner(rig: Rig) {
     let start = Instant::now();
     rig.simulator.fail_with(|_| Some(Fault::Hang));
     assert_eq!((kind(rig.send("text").await), start.elapsed()), (Uncertain, seconds(30)));
-    let typing = rig.channel.typing(&rig.in_thread().with_reply_to("1"), true).await;
-    assert_eq!((kind(typing), start.elapsed()), (Uncertain, seconds(35)));
+    let start = Instant::now();
+    if rig.profile.typing.is_some() {
+        let typing = rig.channel.typing(&rig.in_thread().with_reply_to("1"), true).await;
+        assert_eq!((kind(typing), start.elapsed()), (Uncertain, seconds(5)));
+    }
+    let (start, sent_at) = (Instant::now(), seconds(30) + start.elapsed());
     rig.simulator.fail_next(&[], Fault::Slow(seconds(29)));
     rig.sent("slow").await;
-    assert_eq!((rig.last().at, start.elapsed()), (seconds(35), seconds(64)));
+    assert_eq!((rig.last().at, start.elapsed()), (sent_at, seconds(29)));
 }
 
 async fn the_profile_allows_no_larger_burst_than_the_platform(rig: Rig) {
@@ -41,14 +45,17 @@ async fn the_profile_allows_no_larger_burst_than_the_platform(rig: Rig) {
         assert_eq!(rig.simulator.calls().last().unwrap().outcome, CallOutcome::RateLimited);
         sleep(wait.unwrap_or(seconds(6))).await;
         rig.sent("after the wait").await;
-        assert!(rig.send("too soon").await.is_err() || rig.id == "discord");
+        assert!(rig.send("too soon").await.is_err() || rig.is(&["discord", "feishu"]));
     }
 }
 
 async fn typing_lasts_as_long_as_the_profile_says(rig: Rig) {
     let address = rig.in_thread().with_reply_to(rig.simulator.user_says(rig.simulator.group(), "hello"));
     rig.channel.typing(&address, true).await.unwrap();
-    sleep(rig.profile.typing.unwrap() - Duration::from_millis(1)).await;
+    let Some(lasts) = rig.profile.typing else {
+        return assert_eq!((rig.id, rig.simulator.calls()), ("feishu", vec![]));
+    };
+    sleep(lasts - Duration::from_millis(1)).await;
     assert!(rig.simulator.is_typing(address.chat()));
     sleep(Duration::from_millis(1)).await;
     assert!(!rig.simulator.is_typing(address.chat()));

@@ -9,7 +9,7 @@ use tutur_channels::FailureKind::Permanent;
 use tutur_channels::simulator::{Condition, Said, Simulator};
 use tutur_channels::*;
 
-on_platforms!(tokio::test, http, [telegram discord slack]: a_file_that_is_gone_is_named_without_its_address);
+on_platforms!(tokio::test, http, [telegram discord slack feishu]: a_file_that_is_gone_is_named_without_its_address);
 
 /// A server of this platform on loopback, with its root and a count of its requests.
 async fn counting(platform: &str) -> (Simulator, String, Arc<AtomicUsize>) {

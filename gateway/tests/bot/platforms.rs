@@ -58,6 +58,11 @@ async fn matrix() {
 }
 
 #[tokio::test]
+async fn feishu() {
+    streams_an_answer("feishu", true).await;
+}
+
+#[tokio::test]
 async fn signal() {
     streams_an_answer("signal", false).await;
 }

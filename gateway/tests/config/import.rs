@@ -168,3 +168,16 @@ fn an_included_file_may_be_a_list_but_not_missing_broken_or_circular() {
     home.write("part.json5", "\u{feff}[{ id: 'a' }]\r\n");
     assert_eq!(checked(&home, home.run("config import o.json")).0, json!({ "agents": { "list": [{ "id": "a" }] } }));
 }
+
+#[test]
+fn feishu_keeps_its_app_and_domain_and_does_without_a_webhook() {
+    let (ours, notes) = import(
+        "{ channels: { feishu: { domain: 'lark', connectionMode: 'webhook', encryptKey: 'hush',
+             allowFrom: ['feishu:ou_1'], streaming: { mode: 'partial' },
+             accounts: { main: { appId: 'cli_1', appSecret: 'hush' } } } } }",
+    );
+    let accounts = json!({ "main": { "appId": "cli_1", "appSecret": "hush" } });
+    let expected = json!({ "domain": "lark", "streamMode": "partial", "allowFrom": ["ou_1"], "accounts": accounts });
+    assert_eq!(ours["channels"]["feishu"], expected);
+    assert!(notes.contains("connectionMode") && notes.contains("encryptKey"), "{notes}");
+}

@@ -100,7 +100,7 @@ fn settings(channel: &str) -> Vec<&'static str> {
     if EDITING.contains(&channel) {
         paths.extend([PREVIEW, "streamMode: 'block'", "streamMode: 'progress'"]);
     }
-    if matches!(channel, "telegram" | "slack") {
+    if matches!(channel, "telegram" | "slack" | "feishu") {
         paths.push("streamMode: 'partial', nativeStreaming: true");
     }
     if channel == "slack" {

@@ -10,6 +10,7 @@ mod discard;
 mod embedding;
 mod events;
 mod fairness;
+mod feishu;
 mod filter;
 mod limits;
 mod long_code;

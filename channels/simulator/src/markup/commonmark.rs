@@ -11,6 +11,8 @@ const HTML: Html =
 pub struct Page {
     /// What it has so far.
     pub html: String,
+    /// Whether its Markdown had a picture, which shows as a link.
+    pub has_pictures: bool,
 }
 
 /// What a platform may count toward a cap.
@@ -57,6 +59,7 @@ impl Page {
         for event in Parser::new_ext(markdown, options) {
             match event {
                 Event::Start(tag) => {
+                    self.has_pictures |= matches!(tag, Tag::Image { .. });
                     match &tag {
                         Tag::Heading { .. } => blocks.push(Block::Heading),
                         Tag::Table(columns) => {

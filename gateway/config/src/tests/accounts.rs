@@ -45,6 +45,14 @@ fn an_address_alone_makes_an_account_only_where_it_is_enough() {
 }
 
 #[test]
+fn an_inherited_setting_reaches_every_account_and_makes_none() {
+    let config =
+        config("{ channels: { feishu: { domain: 'lark', accounts: { a: { appId: 'i', appSecret: 's' } } } } }");
+    assert_eq!(names(&config), ["feishu/a", "terminal/default"]);
+    assert_eq!(config.account("feishu", Some("a")).unwrap().credentials.get("domain"), Some("lark"));
+}
+
+#[test]
 fn half_an_account_is_an_error() {
     assert_eq!(
         error("{ channels: { whatsapp: { phoneNumberId: 1, accounts: { b: { accessToken: 't' } } } } }"),

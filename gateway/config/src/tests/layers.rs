@@ -52,6 +52,7 @@ fn each_platform_has_its_own_defaults() {
         ("signal", 2000, None, 1500, Bullets),
         ("whatsapp", 4000, None, 800, Bullets),
         ("matrix", 4000, None, 800, Auto),
+        ("feishu", 12_000, None, 800, Auto),
         ("terminal", 4000, None, 800, Auto),
     ] {
         let settings = built_in(channel);

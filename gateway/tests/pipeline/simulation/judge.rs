@@ -146,7 +146,8 @@ impl Case<'_> {
         let (listed, strays): (Vec<_>, Vec<_>) =
             own.iter().filter(|message| !self.is_out_of_reach(message)).partition(|message| self.is_listed(message));
         self.check(strays.len() <= receipt.uncertain() as usize, "more messages are repeated than are counted");
-        let has_keys = self.story.channel == "matrix" || self.story.channel == "discord" && !self.outlasted_the_nonce();
+        let has_keys = matches!(self.story.channel, "matrix" | "feishu")
+            || self.story.channel == "discord" && !self.outlasted_the_nonce();
         // A repeat that is refused leaves the first attempt in doubt, key or no key.
         let refuses = |call: &Call| matches!(call.outcome, CallOutcome::Fault(Fault::TooLong | Fault::MayNotAttach));
         let is_settled = receipt.uncertain() as usize <= self.sim.calls().into_iter().filter(refuses).count();
