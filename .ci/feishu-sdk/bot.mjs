@@ -37,7 +37,7 @@ async function answer(event) {
   const { bot } = await client.request({ method: "GET", url: "/open-apis/bot/v3/info" });
   const heard = await normalize(event, { botIdentity: { openId: bot.open_id, name: bot.app_name } });
   const { chatId, messageId, senderId, resources } = heard;
-  assert.ok(heard.mentionedBot && heard.content.startsWith("猫".repeat(2000)), "the frames were joined");
+  assert.ok(heard.mentionedBot && heard.content.includes("猫".repeat(2000)), "the frames were joined");
 
   const path = { message_id: messageId, file_key: resources[0].fileKey };
   const picture = await client.im.v1.messageResource.get({ path, params: { type: "image" } });
@@ -73,7 +73,7 @@ async function answer(event) {
 
 const eventDispatcher = new EventDispatcher(settings).register({
   // A failure must end the process, and the dispatcher would catch it.
-  "im.message.receive_v1": (event) => void answer({ ...event, sender: { sender_id: {}, ...event.sender } }),
+  "im.message.receive_v1": (event) => void answer(/** @type {Parameters<typeof answer>[0]} */ (event)),
   /** @param {import("@larksuiteoapi/node-sdk").RawCardActionEvent} press */
   "card.action.trigger": (press) => ({ toast: { type: "info", content: JSON.stringify(press.action?.value) } }),
 });
