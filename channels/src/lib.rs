@@ -6,11 +6,11 @@ mod terminal;
 
 pub use terminal::Terminal;
 pub use tutur_channel_core::{
-    Ack, Address, Backoff, Budget, Button, ButtonLimits, ButtonStyle, Bytes, CallKind, Channel, CredentialKey,
-    Credentials, Dialect, Failure, FailureKind, Heard, Inbox, Incoming, IncomingFile, MathStyle, Media, MediaSource,
-    Mentions, MessageId, NativeStreaming, Outcome, Outgoing, Person, Platform, Press, Profile, Quote, RecentMessages,
-    RenderOptions, Rendered, Scope, StreamPart, TableStyle, TaskCard, TaskStatus, Transport, WebhookAnswer,
-    async_trait, http, is_loopback, receive,
+    AccountNotes, Ack, Address, Backoff, Budget, Button, ButtonLimits, ButtonStyle, Bytes, CallKind, Channel,
+    CredentialKey, Credentials, Dialect, Failure, FailureKind, Heard, Inbox, Incoming, IncomingFile, MathStyle, Media,
+    MediaSource, Mentions, MessageId, NativeStreaming, Outcome, Outgoing, Person, Platform, Press, Profile, Quote,
+    RecentMessages, RenderOptions, Rendered, Scope, StreamPart, TableStyle, TaskCard, TaskStatus, Transport,
+    WebhookAnswer, async_trait, http, is_loopback, receive,
 };
 pub use tutur_delivery::{
     Account, AccountStats, CallGate, Checkpoint, CodeFile, Courier, DeliveryOptions, Frame, FrameShown, Halt, Journal,
@@ -35,6 +35,7 @@ list_platforms! {
     "whatsapp" => tutur_whatsapp,
     "signal" => tutur_signal,
     "matrix" => tutur_matrix,
+    "msteams" => tutur_msteams,
 }
 
 /// Every platform whose cargo feature is on.

@@ -1,11 +1,12 @@
 //! The trait that every chat platform implements.
 
 use crate::{
-    Ack, Address, Button, Failure, Inbox, Incoming, IncomingFile, MediaSource, Mentions, MessageId, Outcome, Person,
-    Profile, Quote, Rendered, TaskCard, WebhookAnswer,
+    AccountNotes, Ack, Address, Button, Failure, Inbox, Incoming, IncomingFile, MediaSource, Mentions, MessageId,
+    Outcome, Person, Profile, Quote, Rendered, TaskCard, WebhookAnswer,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
+use std::sync::Arc;
 
 /// One message on its way to a platform.
 #[derive(Clone, Copy, Debug)]
@@ -74,6 +75,8 @@ pub struct StreamPart<'a> {
     pub key: &'a str,
     /// For the start of a stream of Markdown, the message to quote.
     pub quote: Option<&'a MessageId>,
+    /// Whether the dialect was asked for a [rich message](crate::RenderOptions::rich).
+    pub rich: bool,
 }
 
 impl<'a> StreamPart<'a> {
@@ -89,6 +92,7 @@ impl<'a> StreamPart<'a> {
             cards_title: None,
             sequence: 1,
             key: "",
+            rich: false,
             quote: None,
         }
     }
@@ -110,6 +114,10 @@ pub trait Channel: Send + Sync + 'static {
     fn is_group(&self, chat: &str) -> bool {
         false
     }
+
+    /// Takes the place where the account may keep what must outlive the process, such as an address for each chat. An
+    /// engine that has an outbox calls it before any call or webhook, and again at a reload.
+    fn use_notes(&self, notes: Arc<dyn AccountNotes>) {}
 
     /// Sends a message, and gives its id in [`Ack::message`].
     async fn send(&self, message: Outgoing<'_>) -> Outcome;
@@ -201,6 +209,7 @@ pub trait Channel: Send + Sync + 'static {
     /// | `Permanent("unauthorized")` | 401 | a wrong signature |
     /// | `Permanent("forbidden")` | 403 | a wrong token in a request that verifies the webhook |
     /// | `Unsupported` | 404 | no webhook, or a method that it does not take |
+    /// | one that [may work later](crate::FailureKind::is_retryable) | 503 | signing keys or notes that are out of reach |
     /// | any other | 400 | a malformed request |
     async fn handle_webhook(&self, request: http::Request<Bytes>) -> Result<WebhookAnswer, Failure> {
         Err(Failure::unsupported("take webhooks"))

@@ -9,6 +9,7 @@ mod failure;
 mod inbound;
 mod loopback;
 mod media;
+mod notes;
 mod pace;
 mod platform;
 mod profile;
@@ -30,6 +31,7 @@ pub use inbound::{
 };
 pub use loopback::is_loopback;
 pub use media::{Media, MediaSource};
+pub use notes::AccountNotes;
 pub use pace::{Budget, CallKind, Scope};
 pub use platform::{CredentialKey, Credentials, Platform};
 pub use profile::{NativeStreaming, Profile};

@@ -45,6 +45,8 @@ pub enum Condition {
     MayNotReadUsers,
     /// The app lacks the scope for native streams.
     MayNotStream,
+    /// The platform signs its webhooks with a new key, and no longer publishes the old one.
+    KeysRotated,
 }
 
 /// The events for the bot, and how far it has read them.
@@ -93,7 +95,7 @@ impl Simulator {
         self.change(|world| world.feed.events.extend(serde_json::from_str(json)));
     }
 
-    /// The user presses the stop button of a Telegram draft or a Slack stream.
+    /// The user presses the stop button of a draft or a stream.
     pub fn press_stop(&self, chat: &str, thread: Option<&str>) {
         self.change(|world| {
             let number = world.number();
@@ -117,11 +119,18 @@ impl Simulator {
 
     /// The events not yet taken, as the request that the platform would make to a webhook at this URL.
     ///
-    /// `None`, with nothing taken, if the platform has no webhooks.
+    /// `None`, with nothing taken, if the platform has no webhooks. If one request cannot hold them all, the rest
+    /// count as a [change](Self::changes).
     pub fn take_webhook_request(&self, url: http::Uri) -> Option<http::Request<bytes::Bytes>> {
-        let feed = &mut self.world().feed;
-        let mut request = self.0.server.webhook(&feed.events[feed.taken..])?;
-        feed.taken = feed.events.len();
+        let mut world = self.world();
+        let events = Vec::from_iter(
+            world.feed.events[world.feed.taken..].iter().take(self.rules().events_in_a_webhook).cloned(),
+        );
+        let mut request = self.0.server.webhook(&events, &mut world)?;
+        world.feed.taken += events.len();
+        if world.feed.taken < world.feed.events.len() {
+            self.0.changes.send_replace(());
+        }
         *request.uri_mut() = url;
         Some(request)
     }

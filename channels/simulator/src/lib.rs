@@ -73,8 +73,9 @@ impl Simulator {
 
     /// The settings of its account, for a simulator that answers at `root`.
     pub fn credentials(&self, root: &str) -> Vec<(&'static str, String)> {
-        let Rules { root_key, credentials, .. } = self.rules();
-        credentials.iter().chain(&[(*root_key, root)]).map(|(name, value)| (*name, (*value).to_owned())).collect()
+        let Rules { root_key, other_root_keys, credentials, .. } = self.rules();
+        let roots = other_root_keys.iter().chain([root_key]).map(|name| (*name, root.to_owned()));
+        credentials.iter().map(|(name, value)| (*name, (*value).to_owned())).chain(roots).collect()
     }
 
     /// The real adapter, connected in process.

@@ -67,7 +67,7 @@ pub trait Server: Sync {
     }
 
     /// The request that tells a webhook of these events, if the platform has webhooks.
-    fn webhook(&self, _events: &[Value]) -> Option<http::Request<Bytes>> {
+    fn webhook(&self, _events: &[Value], _world: &mut World) -> Option<http::Request<Bytes>> {
         None
     }
 
@@ -139,6 +139,8 @@ pub enum Frame {
 pub struct Rules {
     /// The setting that gives the API's root.
     pub root_key: &'static str,
+    /// The settings that give the roots of the platform's other servers, for which the simulator stands in too.
+    pub other_root_keys: &'static [&'static str],
     /// The account's other settings.
     pub credentials: &'static [(&'static str, &'static str)],
     /// A private chat with `user`.
@@ -181,6 +183,8 @@ pub struct Rules {
     pub edits_deleted: bool,
     /// Whether the Markdown of a native stream pings someone.
     pub stream_pings: fn(&str) -> bool,
+    /// The most events that one request to a webhook tells of.
+    pub events_in_a_webhook: usize,
     /// Set if each call of a native stream has all of its text, and not what is added.
     pub growing_streams: Option<GrowingStreams>,
 }
@@ -199,6 +203,7 @@ pub struct GrowingStreams {
 /// What most platforms have in common.
 pub const USUAL: Rules = Rules {
     root_key: "apiRoot",
+    other_root_keys: &[],
     credentials: &[],
     private_chat: "",
     group: "",
@@ -220,6 +225,7 @@ pub const USUAL: Rules = Rules {
     refuses_unchanged: false,
     edits_deleted: false,
     stream_pings: |_| false,
+    events_in_a_webhook: usize::MAX,
     growing_streams: None,
 };
 

@@ -18,7 +18,7 @@ const FIRST_ID: u64 = 1001;
 pub struct World {
     rules: &'static Rules,
     /// Where it last began to listen.
-    pub(super) root: String,
+    pub root: String,
     pub(super) started: Instant,
     pub(super) down_until: Instant,
     pub(super) text_limit: usize,

@@ -11,7 +11,12 @@ on_every_platform!(tokio::test, http:
 
 async fn good_credentials_give_a_name(rig: Rig) {
     let name = rig.connect(&format!("{}/", rig.root), &[]).unwrap().verify().await.unwrap();
-    assert!(name.contains(if rig.id == "signal" { "+15555550100" } else { "tutur_sim_bot" }), "{name}");
+    let expected = match rig.id {
+        "signal" => "+15555550100",
+        "msteams" => "00000000-aaaa",
+        _ => "tutur_sim_bot",
+    };
+    assert!(name.contains(expected), "{name}");
 }
 
 async fn wrong_credentials_are_unauthorized(mut rig: Rig) {

@@ -63,7 +63,7 @@ async fn a_429_gives_its_wait(rig: Rig) {
 async fn a_closed_chat_is_permanent(rig: Rig) {
     rig.simulator.fail_next(&[], Fault::Blocked);
     let reason = match rig.id {
-        "telegram" | "discord" => "blocked",
+        "telegram" | "discord" | "msteams" => "blocked",
         "whatsapp" => "window_closed",
         _ => "forbidden",
     };

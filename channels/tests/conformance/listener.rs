@@ -42,7 +42,7 @@ pub(crate) struct Listener {
 impl Listener {
     pub(crate) async fn start(rig: &Rig) -> Self {
         let listener = Self::resume(rig, Arc::default());
-        if rig.id != "whatsapp" {
+        if !rig.profile.webhooks {
             rig.simulator.listening().await;
         }
         listener
@@ -57,6 +57,7 @@ impl Listener {
         );
         let task = match rig.id {
             "whatsapp" => tokio::spawn(post_webhooks(simulator, channel, inbox)),
+            _ if rig.profile.webhooks => tokio::spawn(hand_over_requests(simulator, channel, inbox)),
             _ => tokio::spawn(async move { receive(&*channel, &inbox).await }),
         };
         Self { messages, allows_all, task }
@@ -64,6 +65,20 @@ impl Listener {
 
     pub(crate) async fn next(&mut self) -> Incoming {
         timeout(Duration::from_secs(300), self.messages.recv()).await.expect("a message").expect("still listening")
+    }
+}
+
+/// Drops repeats, as a gateway does.
+async fn hand_over_requests(simulator: Simulator, channel: Arc<dyn Channel>, inbox: Queue) -> Failure {
+    let (mut changes, seen) = (simulator.changes(), tutur_channels::RecentMessages::default());
+    loop {
+        let request = simulator.take_webhook_request(Default::default()).unwrap();
+        for message in channel.handle_webhook(request).await.unwrap().messages {
+            if seen.is_new(&message) {
+                inbox.deliver(message).await;
+            }
+        }
+        changes.changed().await.unwrap();
     }
 }
 

@@ -4,7 +4,7 @@
 macro_rules! on_every_platform {
     ($attribute:meta, $rig:ident: $($test:ident),+ $(,)?) => {$(
         mod $test {
-            on_every_platform!(@ $attribute, $rig, $test: telegram discord slack whatsapp signal matrix);
+            on_every_platform!(@ $attribute, $rig, $test: telegram discord slack whatsapp signal matrix msteams);
         }
     )+};
     (@ $attribute:meta, $rig:ident, $test:ident: $($platform:ident)+) => {$(
@@ -35,6 +35,7 @@ mod faults;
 mod inbound;
 mod listener;
 mod logs;
+mod msteams;
 mod notifying;
 mod outbound;
 mod recording;

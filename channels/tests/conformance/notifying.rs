@@ -8,7 +8,8 @@ use tutur_channels::*;
 on_every_platform!(tokio::test, http: a_silent_message_or_file_makes_no_sound);
 
 async fn a_silent_message_or_file_makes_no_sound(rig: Rig) {
-    let (content, file) = (rig.render("Hello"), Media::file("notes.txt", "text"));
+    let (content, file) =
+        (rig.render("Hello"), Media::file(if rig.id == "msteams" { "a.png" } else { "notes.txt" }, "text"));
     for silent in [false, true] {
         let keys = [rig.key(), rig.key()];
         let [mut text, mut caption] = keys.each_ref().map(|key| Outgoing::new(&rig.chat, &content, key));

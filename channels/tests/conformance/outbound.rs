@@ -48,7 +48,9 @@ async fn the_thread_rides_on_every_call_and_the_quote_only_where_asked(rig: Rig)
     first.quote = address.reply_to();
     rig.channel.send(first).await.unwrap();
     rig.send_to(&address, "second").await.unwrap();
-    rig.attach(&address, &Media::file("notes.txt", "third"), "").await.unwrap();
+    rig.attach(&address, &Media::file(if rig.id == "msteams" { "a.png" } else { "notes.txt" }, "third"), "")
+        .await
+        .unwrap();
 
     let messages = rig.simulator.messages(address.chat());
     let quotes: Vec<_> = messages.iter().map(|message| message.quote.clone()).collect();
@@ -120,7 +122,8 @@ async fn link_previews_can_be_turned_off(rig: Rig) {
 async fn files_arrive_with_their_captions(rig: Rig) {
     let data = b"\r\n--\xff\x00\r\n".repeat(1000);
     let files = [("cat 猫.png", "A **cat**", "A cat"), ("song.mp3", "Listen", "Listen"), ("say \"hi\".bin", "", "")];
-    for (name, caption, shown) in files {
+    // On Teams only a picture has a caption.
+    for (name, caption, shown) in files.into_iter().filter(|file| rig.id != "msteams" || file.0 != "song.mp3") {
         let sent = rig.attach(&rig.chat, &Media::file(name, data.clone()), caption).await.unwrap();
         let message = rig.last();
         let file = message.attachment.unwrap();

@@ -41,14 +41,18 @@ impl Rig {
         for (name, value) in changes {
             credentials.insert(*name, *value);
         }
-        self.simulator.platform().connect(&credentials, Transport::http())
+        let channel = self.simulator.platform().connect(&credentials, Transport::http())?;
+        channel.use_notes(Arc::new(crate::msteams::Notes::default()));
+        Ok(channel)
     }
 
     /// Points the adapter at a server that gives this answer to everything. `status` may be followed by headers.
     pub(crate) async fn answer_with(&mut self, status: &str, body: &str) {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         self.root = format!("http://{}", listener.local_addr().unwrap());
-        self.channel = self.connect(&self.root, &[]).unwrap();
+        // A server apart from the API that signs the bot in goes on working.
+        let login_root = self.simulator.listen().await.unwrap();
+        self.channel = self.connect(&self.root, &[("loginRoot", &login_root)]).unwrap();
         let body = body.replace("ROOT", &self.root);
         let answer = format!("HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len());
         tokio::spawn(async move {

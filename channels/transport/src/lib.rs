@@ -7,6 +7,8 @@ mod credentials;
 mod download;
 pub mod json;
 mod lanes;
+#[cfg(feature = "html")]
+mod links;
 mod network;
 mod people;
 mod poll;
@@ -21,6 +23,8 @@ pub use answer::{Answer, wait_of};
 pub use api::{Api, segment};
 pub use credentials::{authorization, bad_credential};
 pub use lanes::Lanes;
+#[cfg(feature = "html")]
+pub use links::with_links;
 pub use people::People;
 pub use poll::{LONG_POLL, pause_after_empty_poll};
 pub use proxy::with_proxy;

@@ -123,7 +123,7 @@ impl Server for WhatsApp {
         reply(if code == 190 { 401 } else { 400 }, json!({ "error": error }))
     }
 
-    fn webhook(&self, events: &[Value]) -> Option<http::Request<Bytes>> {
+    fn webhook(&self, events: &[Value], _: &mut World) -> Option<http::Request<Bytes>> {
         let changes: Vec<_> = events.iter().map(|value| json!({ "field": "messages", "value": value })).collect();
         let body = json!({ "object": "whatsapp_business_account", "entry": [{ "changes": changes }] }).to_string();
         let mac = Hmac::<sha2::Sha256>::new_from_slice(APP_SECRET.as_bytes()).expect("HMAC takes a key of any length");

@@ -89,6 +89,7 @@ impl Bot {
             FailureKind::Permanent("unauthorized") => Refusal::new(StatusCode::UNAUTHORIZED, "unauthorized", failure),
             FailureKind::Permanent("forbidden") => Refusal::new(StatusCode::FORBIDDEN, "forbidden", failure),
             FailureKind::Unsupported => Refusal::not_found(failure),
+            kind if kind.is_retryable() => Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", failure),
             _ => Refusal::bad_request(failure),
         }
     }

@@ -73,6 +73,7 @@ impl Engine {
             return Err(Error::new(ErrorKind::Config, "a node needs threads of its own"));
         }
         let (outbox, held) = opened.map(|opened| (opened.outbox, (opened.unfinished, opened.questions))).unzip();
+        setup.share_notes(outbox.as_ref());
         let replies = Arc::new_cyclic(|this| Replies {
             questions: crate::Questions::new(this.clone(), outbox.as_ref()),
             setup: Mutex::new(Arc::new(setup)),
@@ -232,6 +233,7 @@ impl Engine {
     pub fn reload(&self, config: Config) -> Result<(), Error> {
         let Replies { channels, workers, setup, .. } = &*self.0;
         let new = Setup::new(config, channels, workers, Some(&self.setup()))?;
+        new.share_notes(self.0.outbox.as_ref());
         *setup.lock() = Arc::new(new);
         self.0.listeners.iter().for_each(|listeners| listeners.update(&self.0));
         self.0.node.iter().for_each(|node| node.review_accounts());

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod account_notes;
 mod cluster;
 mod decoder;
 mod engine;

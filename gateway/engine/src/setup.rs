@@ -1,7 +1,7 @@
 //! The config in force, with an account actor for each of its accounts.
 
 use crate::workers::Workers;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Outbox, account_notes::Notes};
 use std::sync::Arc;
 use tutur_channels::{Account, Channel, Terminal, Transport};
 use tutur_config::{AccountConfig, Config, ConfigExt, Validated};
@@ -41,6 +41,15 @@ impl Setup {
             Ok(account)
         };
         Ok(Self { accounts: config.accounts().map(start).collect(), config })
+    }
+
+    /// Lets each account's channel keep notes in the outbox, if there is one.
+    pub(crate) fn share_notes(&self, outbox: Option<&Arc<Outbox>>) {
+        for (config, account) in self.accounts() {
+            if let (Ok(account), Some(outbox)) = (account, outbox) {
+                account.channel().use_notes(Arc::new(Notes::new(outbox, config)));
+            }
+        }
     }
 
     /// Every account, or why it could not be set up.

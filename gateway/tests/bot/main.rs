@@ -34,7 +34,7 @@ const OPENING: &str = "The ferry leaves the north pier at nine ";
 
 /// A test for each of these platforms, in a module that is named after the function that it calls.
 macro_rules! on_platforms {
-    ($test:ident) => { crate::on_platforms!($test: telegram discord slack whatsapp signal matrix); };
+    ($test:ident) => { crate::on_platforms!($test: telegram discord slack whatsapp signal matrix msteams); };
     ($test:ident: $($platform:ident)+) => {
         mod $test {
             $(#[tokio::test]
@@ -94,7 +94,7 @@ impl Scene {
     }
 
     fn has_webhook(&self) -> bool {
-        self.platform.platform().id() == "whatsapp"
+        self.platform.platform().profile().webhooks
     }
 
     async fn reconfigure(&mut self, change: impl FnOnce(&mut Value)) {
@@ -121,7 +121,9 @@ impl Scene {
 
     async fn call_webhook(&self) {
         if self.has_webhook() {
-            assert_eq!(self.post(&self.platform.take_webhook()).await.status(), 200);
+            let url = self.gateway.url(&format!("/v1/webhooks/{}/default", self.platform.platform().id()));
+            let (head, body) = self.platform.take_webhook_request(Default::default()).unwrap().into_parts();
+            assert_eq!(client().post(url).headers(head.headers).body(body).send().await.unwrap().status(), 200);
         }
     }
 

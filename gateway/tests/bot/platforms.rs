@@ -26,7 +26,7 @@ async fn streams_an_answer(channel: &str, has_preview: bool) {
     assert_eq!(scene.chat().len(), if has_preview { 1 } else { 2 });
 
     let (group, thread) = (scene.platform.group(), scene.platform.thread());
-    if !scene.has_webhook() {
+    if channel != "whatsapp" {
         let said = |text| thread.into_iter().fold(Said::new(group, text), Said::in_thread);
         scene.tell(said("Lunch, anyone?")).await;
         scene.tell(said("And in winter?").mentioning_bot()).await;
@@ -55,6 +55,35 @@ async fn slack() {
 #[tokio::test]
 async fn matrix() {
     streams_an_answer("matrix", true).await;
+}
+
+#[tokio::test]
+async fn msteams() {
+    streams_an_answer("msteams", true).await;
+}
+
+#[tokio::test]
+async fn an_unprompted_reply_goes_to_a_teams_chats_own_address_after_a_restart() {
+    let mut scene = Scene::start("msteams").await;
+    scene.exchange(&["Hello?"], "Yes.").await;
+    scene.crash().await;
+    let (sender, paths) = std::sync::mpsc::channel();
+    scene.platform.observe_requests(move |request| drop(sender.send(request.url.path().to_owned())));
+    let post = crate::client().post(scene.gateway.url("/v1/replies"));
+    post.query(&[("channel", "msteams"), ("to", scene.platform.private_chat())]).body("News.").send().await.unwrap();
+    scene.sees("News.").await;
+    let calls: Vec<_> = paths.try_iter().filter(|path| path.contains("/v3/")).collect();
+    assert!(!calls.is_empty() && calls.iter().all(|path| path.starts_with("/amer/")), "{calls:?}");
+}
+
+#[tokio::test]
+async fn a_teams_webhook_is_put_off_while_the_signing_keys_are_out_of_reach() {
+    let scene = Scene::start("msteams").await;
+    scene.platform.down_for(std::time::Duration::from_secs(600));
+    let (head, body) = scene.platform.take_webhook_request(Default::default()).unwrap().into_parts();
+    let post = || crate::client().post(scene.gateway.url("/v1/webhooks/msteams/default")).body(body.clone());
+    assert_eq!(post().send().await.unwrap().status(), 401);
+    assert_eq!(post().headers(head.headers).send().await.unwrap().status(), 503);
 }
 
 #[tokio::test]

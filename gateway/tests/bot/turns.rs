@@ -96,7 +96,7 @@ async fn an_edit_of_the_latest_question_is_answered_in_its_place(channel: &str) 
     scene.sees("At nine.").await;
 }
 // WhatsApp's Cloud API does not pass edits on.
-on_platforms!(an_edit_of_the_latest_question_is_answered_in_its_place: telegram discord slack signal matrix);
+on_platforms!(an_edit_of_the_latest_question_is_answered_in_its_place: telegram discord slack signal matrix msteams);
 
 #[tokio::test]
 async fn an_edit_changes_a_waiting_message_restarts_a_running_turn_and_leaves_an_older_one_alone() {

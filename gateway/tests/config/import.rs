@@ -93,6 +93,17 @@ fn other_forms_of_the_same_keys() {
 }
 
 #[test]
+fn teams_keeps_its_credentials_and_is_told_of_its_new_endpoint() {
+    let (ours, notes) = import(
+        "{ channels: { msteams: { enabled: true, appId: 'a', appPassword: 'hush', tenantId: 't',
+                                  webhook: { port: 3978 }, allowFrom: ['msteams:29:a', 'user:b'] } } }",
+    );
+    let expected = json!({ "appId": "a", "appPassword": "hush", "tenantId": "t", "allowFrom": ["29:a", "b"] });
+    assert_eq!(ours["channels"]["msteams"], expected);
+    assert!(notes.contains("channels.msteams.webhook") && notes.contains("/v1/webhooks/msteams/default"), "{notes}");
+}
+
+#[test]
 fn queue_modes_and_debouncing_go_to_their_layers() {
     let (ours, notes) = import(
         "{ messages: { queue: { mode: 'steer', cap: 5, debounceMs: 9,

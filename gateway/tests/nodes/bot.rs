@@ -120,6 +120,22 @@ async fn a_webhook_on_any_node_is_acted_on_once() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
+async fn a_channels_note_that_one_node_made_serves_the_other() {
+    let (pair, model) = with_bot("msteams", "openai").await;
+    let (sender, paths) = std::sync::mpsc::channel();
+    pair.platform.observe_requests(move |request| drop(sender.send(request.url.path().to_owned())));
+    pair.platform.user_says(pair.platform.private_chat(), "One?");
+    let request = pair.platform.take_webhook_request(Default::default()).unwrap();
+    let token = format!("Authorization: {}", request.headers()["authorization"].to_str().unwrap());
+    let body = std::str::from_utf8(request.body()).unwrap();
+    assert_eq!(pair.other.call("POST", "/v1/webhooks/msteams/default", &[&token], body).await.status, 200);
+    model.asked(&["One?"]).await.finish("One.").await;
+    pair.chat_shows(&["One."]).await;
+    assert!(paths.try_iter().filter(|path| path.contains("/v3/")).all(|path| path.starts_with("/amer/")));
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
 async fn a_webhook_that_comes_while_there_is_no_owner_is_kept() {
     let (mut pair, model) = with_bot("whatsapp", "openai").await;
     pair.owner.kill();

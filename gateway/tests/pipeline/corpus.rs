@@ -100,10 +100,10 @@ fn settings(channel: &str) -> Vec<&'static str> {
     if EDITING.contains(&channel) {
         paths.extend([PREVIEW, "streamMode: 'block'", "streamMode: 'progress'"]);
     }
-    if matches!(channel, "telegram" | "slack") {
+    if matches!(channel, "telegram" | "slack" | "msteams") {
         paths.push("streamMode: 'partial', nativeStreaming: true");
     }
-    if channel == "slack" {
+    if matches!(channel, "slack" | "msteams") {
         paths.push("streamMode: 'partial', richMessages: true");
     }
     paths

@@ -132,7 +132,12 @@ fn a_file_does_not_send_text_that_is_then_discarded() {
 fn every_platform_takes_the_file() {
     for channel in CHANNELS {
         paused(async {
-            let (rig, long) = (Rig::new(channel, "longCode: 'file'"), code(400));
+            let (sim, long) = (tutur::channels::simulator::Simulator::new(channel).unwrap(), code(400));
+            // On Teams a file waits in the outbox.
+            let disk = tutur::SimulatedDisk::new().unwrap();
+            let tutur =
+                disk.attach(builder(&sim, &channel_config(channel, "longCode: 'file'"), 1)).start_here().unwrap();
+            let rig = Rig { tutur, chat: sim.private_chat(), sim };
             assert_eq!(rig.send([format!("A\n```ts\n{long}```\nB")]).await.status(), Status::Delivered);
             let sizes: Vec<_> =
                 rig.sim.messages(rig.chat).into_iter().map(|it| it.attachment.and_then(|it| it.size)).collect();

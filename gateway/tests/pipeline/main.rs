@@ -11,6 +11,7 @@ mod embedding;
 mod events;
 mod fairness;
 mod filter;
+mod growing;
 mod limits;
 mod long_code;
 mod meaning;

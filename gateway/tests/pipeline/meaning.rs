@@ -6,7 +6,7 @@ use tutur::channels::CallKind;
 
 fn settings(channel: &str) -> Vec<String> {
     let mut all: Vec<_> = paths(channel).iter().map(|path| (*path).to_owned()).collect();
-    if matches!(channel, "telegram" | "slack") {
+    if matches!(channel, "telegram" | "slack" | "msteams") {
         all.push(format!("{PREVIEW} nativeStreaming: true,"));
         all.extend(all.clone().into_iter().map(|path| path + "richMessages: true"));
     }

@@ -5,8 +5,8 @@ use tutur::channels::CallKind;
 use tutur::channels::simulator::{Call, CallOutcome, Simulator};
 use tutur::{Builder, Config, Event, Receipt, Reply, Target, Tutur};
 
-pub(crate) const CHANNELS: [&str; 6] = ["telegram", "discord", "slack", "whatsapp", "signal", "matrix"];
-pub(crate) const EDITING: [&str; 4] = ["telegram", "discord", "slack", "matrix"];
+pub(crate) const CHANNELS: [&str; 7] = ["telegram", "discord", "slack", "whatsapp", "signal", "matrix", "msteams"];
+pub(crate) const EDITING: [&str; 5] = ["telegram", "discord", "slack", "matrix", "msteams"];
 
 pub(crate) const FINAL: &str = "streamMode: 'off',";
 pub(crate) const PREVIEW: &str = "streamMode: 'partial',";

@@ -84,6 +84,7 @@ pub(super) struct Caller {
     reply_to: ReplyToMode,
     link_preview: bool,
     mentions: Mentions,
+    rich: bool,
     chat_moved: bool,
 }
 
@@ -98,6 +99,7 @@ impl Caller {
             reply_to: options.reply_to,
             link_preview: options.link_preview,
             mentions: options.fitter.options().mentions,
+            rich: options.fitter.options().rich,
             chat_moved: false,
         }
     }
@@ -304,7 +306,7 @@ impl Caller {
 
     fn stream_part<'a>(&'a self, id: Option<&'a MessageId>, markdown: &'a str, is_last: bool) -> StreamPart<'a> {
         let mut part = StreamPart::new(&self.address, id, markdown);
-        (part.is_last, part.mentions) = (is_last, self.mentions);
+        (part.is_last, part.mentions, part.rich) = (is_last, self.mentions, self.rich);
         part
     }
 

@@ -15,6 +15,8 @@ pub trait Flavour {
     const NUMBERS_SIGNS: bool = false;
     /// Whether `[x]` starts an item that is ticked. If not, a character stands for the box.
     const HAS_TASKS: bool = true;
+    /// What ends a line within a paragraph. CommonMark itself would join the lines at a bare line end.
+    const LINE_BREAK: &'static str = "\n";
 
     /// If `text`, which starts with `<`, starts with a token that is to be live, such as a mention: what to write for
     /// it, and its length in `text`.
@@ -124,7 +126,7 @@ impl<F: Flavour> Writer<'_, F> {
 
     fn paragraph(&mut self, outer: Option<&Mark>, inlines: &[Inline]) {
         let mut text = String::new();
-        write_inlines(&mut text, &mut Escaped::new(self.flavour), outer, inlines, "\n");
+        write_inlines(&mut text, &mut Escaped::new(self.flavour), outer, inlines, F::LINE_BREAK);
         if !text.trim().is_empty() {
             self.gap |= self.runs_on && self.containers.iter().all(|container| container.marker.is_none());
             self.start_block();

@@ -11,6 +11,7 @@ const HTML: Html =
 pub struct Page {
     /// What it has so far.
     pub html: String,
+    joins_lines: bool,
 }
 
 /// What a platform may count toward a cap.
@@ -33,6 +34,11 @@ pub fn attribute(name: &str, value: &str) -> String {
 }
 
 impl Page {
+    /// A page on which a bare line end in Markdown is a space.
+    pub fn joining_lines() -> Self {
+        Self { joins_lines: true, ..Self::default() }
+    }
+
     /// What a reader sees of it.
     pub fn read(&self) -> Result<Shown, String> {
         HTML.read(&self.html)
@@ -76,6 +82,7 @@ impl Page {
                 Event::Text(words) => self.write(&[], &words),
                 Event::Html(html) | Event::InlineHtml(html) => on_html(self, &html),
                 Event::Code(code) => self.write(&[("code", String::new())], &code),
+                Event::SoftBreak if self.joins_lines => self.html.push(' '),
                 Event::SoftBreak | Event::HardBreak => self.html.push_str("<br>"),
                 Event::TaskListMarker(done) => self.html.push_str(if done { "☑ " } else { "☐ " }),
                 Event::Rule => {

@@ -12,6 +12,7 @@ use tutur_channels::{Platform, platforms};
 
 const LINKED_PHONE: &str =
     "in OpenClaw this is a linked phone; Tutur uses the Cloud API, with a business number of its own";
+const WEBHOOK_MOVES: &str = "Tutur takes this platform's webhook on its own port, so set the platform's endpoint to";
 const SENDER_PREFIXES: [&str; 3] = ["tg", "user", "uuid"];
 
 fn platform(id: &str) -> Option<&'static Platform> {
@@ -42,6 +43,8 @@ impl Importer {
     fn channel(&mut self, platform: &Platform, at: &KeyPath) {
         if platform.id() == "whatsapp" {
             self.differs(at, LINKED_PHONE);
+        } else if platform.profile().webhooks {
+            self.differs(at, &format!("{WEBHOOK_MOVES} /v1/webhooks/{}/default", platform.id()));
         }
         self.put(at, serde_json::json!({}), at);
         let closed = self.account(platform, Level::Channel, at, false);

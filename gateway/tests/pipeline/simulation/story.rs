@@ -64,7 +64,7 @@ fn settings(rng: &mut StdRng, channel: &str, limit: usize) -> String {
     if EDITING.contains(&channel) {
         paths.extend(["streamMode: 'partial'", "streamMode: 'partial'", BLOCK_PREVIEW, "streamMode: 'progress'"]);
     }
-    if matches!(channel, "telegram" | "slack") {
+    if matches!(channel, "telegram" | "slack" | "msteams") {
         paths.extend(["streamMode: 'partial', nativeStreaming: true"; 2]);
     }
     format!(
@@ -81,7 +81,10 @@ fn settings(rng: &mut StdRng, channel: &str, limit: usize) -> String {
         pick(rng, &["split", "file"]),
         pick(rng, &["all", "first"]),
         pick(rng, &["off", "users"]),
-        pick(rng, &["", ", richMessages: true"][..1 + usize::from(matches!(channel, "telegram" | "slack"))]),
+        pick(
+            rng,
+            &["", ", richMessages: true"][..1 + usize::from(matches!(channel, "telegram" | "slack" | "msteams"))]
+        ),
     )
 }
 
@@ -193,7 +196,9 @@ impl Story {
 
     pub(super) fn new(seed: u64, with_extras: bool) -> Self {
         let rng = &mut StdRng::seed_from_u64(seed);
-        let channel = CHANNELS[seed as usize % CHANNELS.len()];
+        // The stories without extras are kept by their seeds, which name one of the first six channels.
+        let channels = if with_extras { &CHANNELS[..] } else { &CHANNELS[..6] };
+        let channel = channels[seed as usize % channels.len()];
         let sim = Simulator::new(channel).unwrap();
         let limit = rng.random_range(90..400);
         let (settings, spread) = (settings(rng, channel, limit), pick(rng, &[3000, 12_000]));
@@ -215,7 +220,7 @@ impl Story {
                 close: pick(rng, &[[Close::HandOver; 7].as_slice(), &[Close::Drop, Close::Cancel, later]].concat()),
             }
         };
-        let scripts = ["P", "Q", "R", "S"][..1 + seed as usize / CHANNELS.len() % 4].iter().map(script).collect();
+        let scripts = ["P", "Q", "R", "S"][..1 + seed as usize / channels.len() % 4].iter().map(script).collect();
         let full_from = rng.random_range(0..8000);
         let mut story = Self {
             limit,
