@@ -4,7 +4,7 @@
 macro_rules! on_every_platform {
     ($attribute:meta, $rig:ident: $($test:ident),+ $(,)?) => {$(
         mod $test {
-            on_every_platform!(@ $attribute, $rig, $test: telegram discord slack whatsapp signal matrix feishu);
+            on_every_platform!(@ $attribute, $rig, $test: telegram discord slack whatsapp signal matrix msteams feishu);
         }
     )+};
     (@ $attribute:meta, $rig:ident, $test:ident: $($platform:ident)+) => {$(
@@ -37,6 +37,7 @@ mod feishu_sdk;
 mod inbound;
 mod listener;
 mod logs;
+mod msteams;
 mod notifying;
 mod outbound;
 mod recording;

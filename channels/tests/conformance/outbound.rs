@@ -49,7 +49,9 @@ async fn the_thread_rides_on_every_call_and_the_quote_only_where_asked(rig: Rig)
     first.quote = address.reply_to();
     rig.channel.send(first).await.unwrap();
     rig.send_to(&address, "second").await.unwrap();
-    rig.attach(&address, &Media::file("notes.txt", "third"), "").await.unwrap();
+    rig.attach(&address, &Media::file(if rig.id == "msteams" { "a.png" } else { "notes.txt" }, "third"), "")
+        .await
+        .unwrap();
 
     let messages = rig.simulator.messages(address.chat());
     let quotes: Vec<_> = messages.iter().map(|message| message.quote.clone()).collect();
@@ -127,7 +129,8 @@ async fn link_previews_can_be_turned_off(rig: Rig) {
 async fn files_arrive_with_their_captions(rig: Rig) {
     let data = b"\r\n--\xff\x00\r\n".repeat(1000);
     let files = [("cat 猫.png", "A **cat**", "A cat"), ("song.mp3", "Listen", "Listen"), ("say \"hi\".bin", "", "")];
-    for (name, mut caption, mut shown) in files {
+    // On Teams only a picture has a caption.
+    for (name, mut caption, mut shown) in files.into_iter().filter(|file| rig.id != "msteams" || file.0 != "song.mp3") {
         if rig.profile.caption_limit == 0 && !caption.is_empty() {
             assert_eq!(kind(rig.attach(&rig.chat, &Media::file(name, "data"), caption).await), FailureKind::TooLong);
             (caption, shown) = ("", "");

@@ -12,6 +12,7 @@ mod events;
 mod fairness;
 mod feishu;
 mod filter;
+mod growing;
 mod limits;
 mod long_code;
 mod meaning;

@@ -75,7 +75,7 @@ fn a_crash_between_sending_it_and_recording_that_leaves_it_open_with_the_same_bu
             };
             let first_copy = live(&world, first_life).await;
             let second_life = async |chat: Chat| {
-                let repeats = usize::from(!matches!(channel, "discord" | "matrix"));
+                let repeats = usize::from(!matches!(channel, "discord" | "matrix" | "feishu"));
                 let receipt = outcome(&chat.tutur, "r").await.unwrap();
                 assert_eq!((chat.texts().len(), receipt.uncertain() as usize), (1 + repeats, repeats), "{channel}");
                 if first_copy.buttons.is_empty() {
