@@ -1,11 +1,12 @@
 //! The trait that every chat platform implements.
 
 use crate::{
-    Ack, Address, Button, Failure, Inbox, Incoming, IncomingFile, MediaSource, Mentions, MessageId, Outcome, Person,
-    Profile, Quote, Rendered, TaskCard, WebhookAnswer,
+    AccountNotes, Ack, Address, Button, Failure, Inbox, Incoming, IncomingFile, MediaSource, Mentions, MessageId,
+    Outcome, Person, Profile, Quote, Rendered, TaskCard, WebhookAnswer,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
+use std::sync::Arc;
 
 /// One message on its way to a platform.
 #[derive(Clone, Copy, Debug)]
@@ -57,7 +58,7 @@ pub struct StreamPart<'a> {
     pub address: &'a Address,
     /// The stream's message, or `None` to start one.
     pub id: Option<&'a MessageId>,
-    /// What is added.
+    /// What is added. For a [stream that grows](crate::NativeStreaming::Grow), all the text, in the last part too.
     pub markdown: &'a str,
     /// Whether the stream under `id` ends with it.
     pub is_last: bool,
@@ -68,12 +69,35 @@ pub struct StreamPart<'a> {
     pub cards: &'a [TaskCard],
     /// Plain text above the cards. Every part of a stream of cards has it, but for the last.
     pub cards_title: Option<&'a str>,
+    /// For a stream that grows: 1 at its start, and higher at every later call, also at a retry or after a restart.
+    pub sequence: u32,
+    /// For the start of a stream of Markdown, an idempotency key as in [`Outgoing::key`]. It is empty otherwise.
+    pub key: &'a str,
+    /// Whether an earlier start with this key may have arrived. The platform may then answer with that one's message.
+    pub is_repeat: bool,
+    /// For the start of a stream of Markdown, the message to quote.
+    pub quote: Option<&'a MessageId>,
+    /// Whether the dialect was asked for a [rich message](crate::RenderOptions::rich).
+    pub rich: bool,
 }
 
 impl<'a> StreamPart<'a> {
     /// A part that is not the last, and notifies nobody.
     pub fn new(address: &'a Address, id: Option<&'a MessageId>, markdown: &'a str) -> Self {
-        Self { address, id, markdown, is_last: false, mentions: Mentions::Off, cards: &[], cards_title: None }
+        Self {
+            address,
+            id,
+            markdown,
+            is_last: false,
+            mentions: Mentions::Off,
+            cards: &[],
+            cards_title: None,
+            sequence: 1,
+            key: "",
+            rich: false,
+            is_repeat: false,
+            quote: None,
+        }
     }
 }
 
@@ -93,6 +117,10 @@ pub trait Channel: Send + Sync + 'static {
     fn is_group(&self, chat: &str) -> bool {
         false
     }
+
+    /// Takes the place where the account may keep what must outlive the process, such as an address for each chat. An
+    /// engine that has an outbox calls it before any call or webhook, and again at a reload.
+    fn use_notes(&self, notes: Arc<dyn AccountNotes>) {}
 
     /// Sends a message, and gives its id in [`Ack::message`].
     async fn send(&self, message: Outgoing<'_>) -> Outcome;
@@ -184,6 +212,7 @@ pub trait Channel: Send + Sync + 'static {
     /// | `Permanent("unauthorized")` | 401 | a wrong signature |
     /// | `Permanent("forbidden")` | 403 | a wrong token in a request that verifies the webhook |
     /// | `Unsupported` | 404 | no webhook, or a method that it does not take |
+    /// | one that [may work later](crate::FailureKind::is_retryable) | 503 | signing keys or notes that are out of reach |
     /// | any other | 400 | a malformed request |
     async fn handle_webhook(&self, request: http::Request<Bytes>) -> Result<WebhookAnswer, Failure> {
         Err(Failure::unsupported("take webhooks"))

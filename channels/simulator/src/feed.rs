@@ -41,8 +41,12 @@ pub enum Condition {
     NoRichMessages,
     /// The platform refuses every message that has buttons.
     NoButtons,
-    /// The Slack app lacks the scope `users:read`.
+    /// The app lacks the scope for looking users up.
     MayNotReadUsers,
+    /// The app lacks the scope for native streams.
+    MayNotStream,
+    /// The platform signs its webhooks with a new key, and no longer publishes the old one.
+    KeysRotated,
 }
 
 /// The events for the bot, and how far it has read them.
@@ -93,7 +97,7 @@ impl Simulator {
         self.change(|world| world.feed.events.extend(serde_json::from_str(json)));
     }
 
-    /// The user presses the stop button of a Telegram draft or a Slack stream.
+    /// The user presses the stop button of a draft or a stream.
     pub fn press_stop(&self, chat: &str, thread: Option<&str>) {
         self.change(|world| {
             let number = world.number();
@@ -117,11 +121,18 @@ impl Simulator {
 
     /// The events not yet taken, as the request that the platform would make to a webhook at this URL.
     ///
-    /// `None`, with nothing taken, if the platform has no webhooks.
+    /// `None`, with nothing taken, if the platform has no webhooks. If one request cannot hold them all, the rest
+    /// count as a [change](Self::changes).
     pub fn take_webhook_request(&self, url: http::Uri) -> Option<http::Request<bytes::Bytes>> {
-        let feed = &mut self.world().feed;
-        let mut request = self.0.server.webhook(&feed.events[feed.taken..])?;
-        feed.taken = feed.events.len();
+        let mut world = self.world();
+        let events = Vec::from_iter(
+            world.feed.events[world.feed.taken..].iter().take(self.rules().events_in_a_webhook).cloned(),
+        );
+        let mut request = self.0.server.webhook(&events, &mut world)?;
+        world.feed.taken += events.len();
+        if world.feed.taken < world.feed.events.len() {
+            self.0.changes.send_replace(());
+        }
         *request.uri_mut() = url;
         Some(request)
     }
@@ -198,7 +209,7 @@ impl Simulator {
         let mut socket = WebSocketStream::from_raw_socket(io, Role::Server, None).await;
         let mut changes = self.changes();
         let connection = self.world().feed.disconnects.len();
-        let mut frames = vec![session.hello(&mut self.world().feed)];
+        let mut frames = Vec::from_iter(session.hello(&mut self.world().feed));
         let mut announced = false;
         loop {
             let disconnect = self.world().feed.disconnects.get(connection).copied();
@@ -217,13 +228,16 @@ impl Simulator {
                 self.connect();
             }
             for frame in frames.drain(..) {
-                match frame {
-                    Frame::Json(json) if socket.send(Message::text(json.to_string())).await.is_ok() => {}
-                    Frame::Json(_) => return,
+                let message = match frame {
+                    Frame::Json(json) => Message::text(json.to_string()),
+                    Frame::Binary(bytes) => Message::binary(bytes),
                     Frame::Close(code) => {
                         socket.close(Some(CloseFrame { code: code.into(), reason: "".into() })).await.ok();
                         return;
                     }
+                };
+                if socket.send(message).await.is_err() {
+                    return;
                 }
             }
             tokio::select! {
@@ -233,6 +247,9 @@ impl Simulator {
                     Some(Ok(Message::Text(text))) => {
                         let frame = serde_json::from_str(&text).unwrap_or_default();
                         frames = self.change(|world| session.hear(&frame, &mut world.feed));
+                    }
+                    Some(Ok(Message::Binary(frame))) => {
+                        frames = self.change(|world| session.hear_binary(&frame, &mut world.feed));
                     }
                     Some(Ok(_)) => {}
                     _ => return,

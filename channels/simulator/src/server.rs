@@ -67,7 +67,7 @@ pub trait Server: Sync {
     }
 
     /// The request that tells a webhook of these events, if the platform has webhooks.
-    fn webhook(&self, _events: &[Value]) -> Option<http::Request<Bytes>> {
+    fn webhook(&self, _events: &[Value], _world: &mut World) -> Option<http::Request<Bytes>> {
         None
     }
 
@@ -105,10 +105,14 @@ pub enum Route {
 
 /// The server's side of one WebSocket.
 pub trait Session: Send {
-    /// The first frame.
-    fn hello(&mut self, feed: &mut Feed) -> Frame;
-    /// The answers to a client's frame.
+    /// The first frame, if the server speaks first.
+    fn hello(&mut self, feed: &mut Feed) -> Option<Frame>;
+    /// The answers to a client's frame of JSON.
     fn hear(&mut self, frame: &Value, feed: &mut Feed) -> Vec<Frame>;
+    /// The answers to a client's binary frame.
+    fn hear_binary(&mut self, _frame: &[u8], _feed: &mut Feed) -> Vec<Frame> {
+        Vec::new()
+    }
     /// The events that it has not sent yet.
     fn news(&mut self, feed: &Feed) -> Vec<Frame>;
     /// Whether the client will be told of new events.
@@ -125,6 +129,8 @@ pub trait Session: Send {
 pub enum Frame {
     /// A text frame.
     Json(Value),
+    /// A binary frame.
+    Binary(Vec<u8>),
     /// A close frame with this code.
     Close(u16),
 }
@@ -133,6 +139,8 @@ pub enum Frame {
 pub struct Rules {
     /// The setting that gives the API's root.
     pub root_key: &'static str,
+    /// The settings that give the roots of the platform's other servers, for which the simulator stands in too.
+    pub other_root_keys: &'static [&'static str],
     /// The account's other settings.
     pub credentials: &'static [(&'static str, &'static str)],
     /// A private chat with `user`.
@@ -175,11 +183,27 @@ pub struct Rules {
     pub edits_deleted: bool,
     /// Whether the Markdown of a native stream pings someone.
     pub stream_pings: fn(&str) -> bool,
+    /// The most events that one request to a webhook tells of.
+    pub events_in_a_webhook: usize,
+    /// Set if each call of a native stream has all of its text, and not what is added.
+    pub growing_streams: Option<GrowingStreams>,
+}
+
+/// The rules of streams whose every call has the whole text, and an [`Action::sequence`] above the last.
+#[derive(Clone, Copy)]
+pub struct GrowingStreams {
+    /// How long one lives.
+    pub life: Duration,
+    /// Whether a text that does not extend the last is refused.
+    pub must_extend: bool,
+    /// Whether a start is refused while another stream of the chat is open.
+    pub one_at_a_time: bool,
 }
 
 /// What most platforms have in common.
 pub const USUAL: Rules = Rules {
     root_key: "apiRoot",
+    other_root_keys: &[],
     credentials: &[],
     private_chat: "",
     group: "",
@@ -201,6 +225,8 @@ pub const USUAL: Rules = Rules {
     refuses_unchanged: false,
     edits_deleted: false,
     stream_pings: |_| false,
+    events_in_a_webhook: usize::MAX,
+    growing_streams: None,
 };
 
 /// An HTTP response.

@@ -93,6 +93,17 @@ fn other_forms_of_the_same_keys() {
 }
 
 #[test]
+fn teams_keeps_its_credentials_and_is_told_of_its_new_endpoint() {
+    let (ours, notes) = import(
+        "{ channels: { msteams: { enabled: true, appId: 'a', appPassword: 'hush', tenantId: 't',
+                                  webhook: { port: 3978 }, allowFrom: ['msteams:29:a', 'user:b'] } } }",
+    );
+    let expected = json!({ "appId": "a", "appPassword": "hush", "tenantId": "t", "allowFrom": ["29:a", "b"] });
+    assert_eq!(ours["channels"]["msteams"], expected);
+    assert!(notes.contains("channels.msteams.webhook") && notes.contains("/v1/webhooks/msteams/default"), "{notes}");
+}
+
+#[test]
 fn queue_modes_and_debouncing_go_to_their_layers() {
     let (ours, notes) = import(
         "{ messages: { queue: { mode: 'steer', cap: 5, debounceMs: 9,
@@ -167,4 +178,17 @@ fn an_included_file_may_be_a_list_but_not_missing_broken_or_circular() {
     assert!(home.run("config import o.json").refusal().contains("files include each other"));
     home.write("part.json5", "\u{feff}[{ id: 'a' }]\r\n");
     assert_eq!(checked(&home, home.run("config import o.json")).0, json!({ "agents": { "list": [{ "id": "a" }] } }));
+}
+
+#[test]
+fn feishu_keeps_its_app_and_domain_and_does_without_a_webhook() {
+    let (ours, notes) = import(
+        "{ channels: { feishu: { domain: 'lark', connectionMode: 'webhook', encryptKey: 'hush',
+             allowFrom: ['feishu:ou_1'], streaming: { mode: 'partial' },
+             accounts: { main: { appId: 'cli_1', appSecret: 'hush' } } } } }",
+    );
+    let accounts = json!({ "main": { "appId": "cli_1", "appSecret": "hush" } });
+    let expected = json!({ "domain": "lark", "streamMode": "partial", "allowFrom": ["ou_1"], "accounts": accounts });
+    assert_eq!(ours["channels"]["feishu"], expected);
+    assert!(notes.contains("connectionMode") && notes.contains("encryptKey"), "{notes}");
 }

@@ -78,7 +78,7 @@ fn a_stored_message_with_no_answer_is_safe_only_where_the_platform_has_keys() {
             rig.sim.fail_nth(2, &[Send], Fault::StoredThenDropped);
             let receipt = rig.send(ABC).await;
             let (shown, status, uncertain) = match (channel, mode) {
-                ("discord" | "matrix", _) => ("A.B.C.", Status::Delivered, 0),
+                ("discord" | "matrix" | "feishu", _) => ("A.B.C.", Status::Delivered, 0),
                 (_, "resend") => ("A.B.B.C.", Status::Delivered, 1),
                 _ => ("A.B.C.", Status::Partial, 1),
             };

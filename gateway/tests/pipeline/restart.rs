@@ -70,7 +70,7 @@ fn the_piece_in_flight_is_uncertain_and_the_rest_arrives_once() {
             world.sim.down_for(Duration::from_secs(5));
             let receipt = world.live(async |tutur| outcome(&tutur, "r").await.unwrap()).await;
             let (shown, uncertain) =
-                if matches!(channel, "discord" | "matrix") { ("A.B.C.", 0) } else { ("A.B.B.C.", 1) };
+                if matches!(channel, "discord" | "matrix" | "feishu") { ("A.B.C.", 0) } else { ("A.B.B.C.", 1) };
             assert_eq!((&*world.texts().concat(), receipt.uncertain()), (shown, uncertain), "{channel}");
             assert_eq!((receipt.status(), receipt.messages().len()), (Status::Delivered, 3));
             assert_eq!(world.disk.query("SELECT count(*) FROM events").unwrap(), 0);

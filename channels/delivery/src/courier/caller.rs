@@ -39,9 +39,21 @@ pub(super) enum Call<'a> {
     Delete(&'a MessageId),
     Typing(bool),
     Draft(Content<'a>),
-    StreamStart(&'a str),
+    StreamStart {
+        markdown: &'a str,
+        key: &'a str,
+        is_first: bool,
+        is_repeat: bool,
+    },
     StreamAppend(&'a MessageId, &'a str),
     StreamStop(&'a MessageId, &'a str),
+    /// Gives a stream that grows all of its text.
+    StreamGrow {
+        id: &'a MessageId,
+        text: &'a str,
+        sequence: u32,
+        is_last: bool,
+    },
     /// Sends or edits the status, under this key.
     Status(Option<&'a MessageId>, &'a Rendered, &'a str),
     /// Starts a stream of cards, or adds to it.
@@ -56,9 +68,10 @@ impl Call<'_> {
             Self::Delete(_) => CallKind::Delete,
             Self::Typing(_) => CallKind::Typing,
             Self::Draft(_) => CallKind::Draft,
-            Self::StreamStart(_) | Self::Cards(None, _) => CallKind::StreamStart,
+            Self::StreamStart { .. } | Self::Cards(None, _) => CallKind::StreamStart,
             Self::StreamAppend(..) | Self::Cards(Some(_), _) => CallKind::StreamAppend,
-            Self::StreamStop(..) => CallKind::StreamStop,
+            Self::StreamStop(..) | Self::StreamGrow { is_last: true, .. } => CallKind::StreamStop,
+            Self::StreamGrow { .. } => CallKind::StreamAppend,
         }
     }
 }
@@ -72,6 +85,7 @@ pub(super) struct Caller {
     reply_to: ReplyToMode,
     link_preview: bool,
     mentions: Mentions,
+    rich: bool,
     chat_moved: bool,
 }
 
@@ -86,6 +100,7 @@ impl Caller {
             reply_to: options.reply_to,
             link_preview: options.link_preview,
             mentions: options.fitter.options().mentions,
+            rich: options.fitter.options().rich,
             chat_moved: false,
         }
     }
@@ -246,8 +261,7 @@ impl Caller {
         match call {
             Call::Send { content, media, as_file, is_first } => {
                 let mut message = self.outgoing(content);
-                let quotes = self.reply_to == ReplyToMode::All || self.reply_to == ReplyToMode::First && is_first;
-                message.quote = address.reply_to().filter(|_| quotes);
+                message.quote = self.quote(is_first);
                 message.as_file = as_file;
                 match media {
                     Some(media) => channel.send_media(media, message).await,
@@ -258,7 +272,16 @@ impl Caller {
             Call::Delete(id) => channel.delete(address, id).await,
             Call::Typing(on) => channel.typing(address, on).await,
             Call::Draft(content) => channel.draft(self.outgoing(content)).await,
-            Call::StreamStart(markdown) => channel.write_stream(self.stream_part(None, markdown, false)).await,
+            Call::StreamStart { markdown, key, is_first, is_repeat } => {
+                let mut part = self.stream_part(None, markdown, false);
+                (part.key, part.is_repeat, part.quote) = (key, is_repeat, self.quote(is_first));
+                channel.write_stream(part).await
+            }
+            Call::StreamGrow { id, text, sequence, is_last } => {
+                let mut part = self.stream_part(Some(id), text, is_last);
+                part.sequence = sequence;
+                channel.write_stream(part).await
+            }
             Call::StreamAppend(id, markdown) => channel.write_stream(self.stream_part(Some(id), markdown, false)).await,
             Call::StreamStop(id, markdown) => channel.write_stream(self.stream_part(Some(id), markdown, true)).await,
             Call::Status(id, payload, key) => {
@@ -277,9 +300,14 @@ impl Caller {
         }
     }
 
+    fn quote(&self, is_first: bool) -> Option<&MessageId> {
+        let quotes = self.reply_to == ReplyToMode::All || self.reply_to == ReplyToMode::First && is_first;
+        self.address.reply_to().filter(|_| quotes)
+    }
+
     fn stream_part<'a>(&'a self, id: Option<&'a MessageId>, markdown: &'a str, is_last: bool) -> StreamPart<'a> {
         let mut part = StreamPart::new(&self.address, id, markdown);
-        (part.is_last, part.mentions) = (is_last, self.mentions);
+        (part.is_last, part.mentions, part.rich) = (is_last, self.mentions, self.rich);
         part
     }
 
