@@ -80,13 +80,6 @@ async fn a_gateway_that_remembers_an_earlier_simulator_hears_the_next() {
 }
 
 #[tokio::test]
-async fn a_webhook_is_printed_while_no_gateway_has_called() {
-    let run = Home::new().run("simulate --channel whatsapp --listen 127.0.0.1:0", "pears\n:quit\n").await;
-    let command = run.stderr.lines().last().unwrap();
-    assert!(command.contains("curl http://127.0.0.1:8787/v1/webhooks/whatsapp/default") && command.contains("pears"));
-}
-
-#[tokio::test]
 async fn an_address_in_use_is_told() {
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     for command in ["simulate", "playground"] {

@@ -44,8 +44,7 @@ pub(super) struct Args {
     /// A loopback address; port 0 takes a free one
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8789", value_parser = loopback)]
     listen: SocketAddr,
-    /// Where to post webhooks, on a platform that has them [default: a gateway on 127.0.0.1:8787 that has
-    /// called this simulator, or else print a curl command]
+    /// Where to post webhooks, on a platform that has them [default: the gateway on 127.0.0.1:8787]
     #[arg(long, value_name = "URL", value_parser = webhook::url)]
     webhook: Option<http::Uri>,
     /// For how long a line of input may wait for the bot
@@ -79,10 +78,10 @@ pub(super) fn run(Args { channel, listen, webhook, patience }: Args) -> CommandR
         let simulator = Simulator::new(channel.id());
         let simulator = simulator.ok_or_else(|| CommandError::usage("this channel has no simulator"))?;
         simulator.number_by_the_clock();
-        let webhook = Webhook::new(&simulator, webhook);
+        let webhook = Webhook::new(channel, webhook);
         let root = simulator.listen_with(listen, Some(sample_agent::ROUTE)).await;
         let root = root.map_err(|error| cannot_listen(listen, &error))?;
-        let introduction = introduction(&simulator, &root, webhook.gateway());
+        let introduction = introduction(&simulator, &root, webhook.given_address());
         let mut changes = simulator.changes();
         let user = user::User::new(simulator.clone(), webhook, Duration::from_secs(patience));
         let report = async {

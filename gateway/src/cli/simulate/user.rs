@@ -129,7 +129,14 @@ impl User {
     }
 
     async fn tell_gateway(&self) -> Result<(), String> {
-        self.patiently("the gateway to take a webhook", self.webhook.post(&self.simulator)).await?
+        let posted = self.patiently("the gateway to take a webhook", self.webhook.post(&self.simulator)).await;
+        if let Some(command) = posted?? {
+            output::note(format_args!(
+                "No gateway took this. Start `tutur serve` with the config above, or give its address in --webhook. \
+                 The platform would post:\n  {command}"
+            ));
+        }
+        Ok(())
     }
 
     async fn patiently<T>(&self, what: &str, work: impl Future<Output = T>) -> Result<T, String> {

@@ -1,11 +1,10 @@
 //! The requests by which a platform with webhooks tells the gateway of a user.
 
-use crate::cli::output;
 use reqwest::Url;
 use std::time::Duration;
-use tokio::sync::watch;
+use tokio::net::TcpStream;
 use tutur_channels::simulator::Simulator;
-use tutur_channels::{Bytes, http, is_loopback};
+use tutur_channels::{Bytes, Platform, http, is_loopback};
 
 const RETRY_AFTER: Duration = Duration::from_millis(200);
 
@@ -18,57 +17,44 @@ pub(super) fn url(text: &str) -> Result<http::Uri, &'static str> {
 
 /// Where the requests go.
 pub(super) struct Webhook {
-    /// From `--webhook`.
-    url: Option<http::Uri>,
-    /// Whether the simulator has been called, as a gateway does at its start to check its credentials.
-    was_called: watch::Receiver<bool>,
+    url: http::Uri,
+    /// Whether `--webhook` gave it. Otherwise it is a gateway's default, and there may be no gateway.
+    is_given: bool,
 }
 
 impl Webhook {
-    pub(super) fn new(simulator: &Simulator, url: Option<http::Uri>) -> Self {
-        let (called, was_called) = watch::channel(false);
-        simulator.observe_requests(move |_| called.send_modify(|called| *called = true));
-        Self { url, was_called }
+    pub(super) fn new(platform: &Platform, given: Option<http::Uri>) -> Self {
+        let usual = format!("http://127.0.0.1:8787/v1/webhooks/{}/default", platform.id()).parse().unwrap_or_default();
+        Self { is_given: given.is_some(), url: given.unwrap_or(usual) }
+    }
+
+    fn address(&self) -> String {
+        format!("{}:{}", self.url.host().unwrap_or_default(), self.url.port_u16().unwrap_or(80))
     }
 
     /// The host and port in `--webhook`.
-    pub(super) fn gateway(&self) -> Option<String> {
-        let url = self.url.as_ref()?;
-        Some(format!("{}:{}", url.host()?, url.port_u16().unwrap_or(80)))
+    pub(super) fn given_address(&self) -> Option<String> {
+        self.is_given.then(|| self.address())
     }
 
-    /// Waits until what the user does next would be posted.
+    /// Waits until what the user does next would reach a gateway.
     pub(super) async fn ready(&self) {
-        let _ = self.was_called.clone().wait_for(|called| *called || self.url.is_some()).await;
+        while !self.is_given && TcpStream::connect(self.address()).await.is_err() {
+            tokio::time::sleep(RETRY_AFTER).await;
+        }
     }
 
-    /// Posts what the user has done to `--webhook`, again and again while nothing listens there. Without that flag it
-    /// tries a gateway's default address once, if there is a sign of a gateway, and else prints how to post it.
-    pub(super) async fn post(&self, simulator: &Simulator) -> Result<(), String> {
-        let usual = format!("http://127.0.0.1:8787/v1/webhooks/{}/default", simulator.platform().id()).parse().ok();
-        let Some(request) = self.url.clone().or(usual).and_then(|url| simulator.take_webhook_request(url)) else {
-            return Ok(());
-        };
+    /// Posts what the user has done, again and again while nothing listens at `--webhook`. The default address is tried
+    /// once, and if that fails the result is a command that would post it.
+    pub(super) async fn post(&self, simulator: &Simulator) -> Result<Option<String>, String> {
+        let Some(request) = simulator.take_webhook_request(self.url.clone()) else { return Ok(None) };
         let client = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build();
         let client = client.map_err(|error| format!("cannot post the webhook: {error}"))?;
-        let post = async || {
-            let post = client.post(request.uri().to_string()).headers(request.headers().clone());
-            post.body(request.body().clone()).send().await.map(|response| response.status())
-        };
-        if self.url.is_none() {
-            let was_called = *self.was_called.borrow();
-            if !(was_called && post().await.is_ok_and(|status| status.is_success())) {
-                output::note(format_args!(
-                    "No gateway has taken this. Start `tutur serve`, or name its address with --webhook. \
-                     The platform would post:\n  {}",
-                    as_curl(&request)
-                ));
-            }
-            return Ok(());
-        }
         loop {
-            match post().await {
-                Ok(status) if status.is_success() => return Ok(()),
+            let post = client.post(request.uri().to_string()).headers(request.headers().clone());
+            match post.body(request.body().clone()).send().await.map(|response| response.status()) {
+                Ok(status) if status.is_success() => return Ok(None),
+                _ if !self.is_given => return Ok(Some(as_curl(&request))),
                 Ok(status) if !status.is_server_error() => {
                     return Err(format!("the webhook was refused with {status}"));
                 }
@@ -85,4 +71,23 @@ fn as_curl(request: &http::Request<Bytes>) -> String {
     };
     let headers: String = request.headers().iter().map(header).collect();
     format!("curl {} {headers}-d {}", request.uri(), quoted(request.body()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn what_the_default_address_does_not_take_becomes_a_command() {
+        // A server that is no gateway.
+        let url = Simulator::new("signal").unwrap().listen().await.unwrap() + "/hook";
+        let whatsapp = Simulator::new("whatsapp").unwrap();
+        let post = async |is_given| {
+            whatsapp.user_says(whatsapp.private_chat(), "it's ripe");
+            Webhook { url: url.parse().unwrap(), is_given }.post(&whatsapp).await
+        };
+        let command = post(false).await.unwrap().unwrap();
+        assert!(command.starts_with(&format!("curl {url} -H ")) && command.contains(r"it'\''s ripe"), "{command}");
+        assert!(post(true).await.unwrap_err().starts_with("the webhook was refused with 4"));
+    }
 }
