@@ -106,7 +106,7 @@ def main(tutur: str, home: Path) -> None:
 
         command = [tutur, "simulate", "--listen", "127.0.0.1:0"]
         simulator = stack.enter_context(scene.server("simulator", r"echo '(\{.*\})'[^$]*--to '(.*)'", *command))
-        config = json.loads(simulator.ready[1])
+        config = {"channels": json.loads(simulator.ready[1])["channels"]}
         config["channels"]["telegram"]["streamMode"] = "off"
         (folder / "tutur.json").write_text(json.dumps({**config, "gateway": {"stateDir": "state"}}))
         command = [tutur, "serve", "--config", "tutur.json", "--listen", "127.0.0.1:0"]

@@ -50,15 +50,18 @@ class Terminal:
     def has_ended(self, log: str) -> bool:
         return ENDED in log[self.start :]
 
+    def is_busy(self) -> bool:
+        return not self.has_ended(self.shell.log.read_text())
+
     def finish(self) -> None:
         if FAILED in wait_for(self.shell.log, self.has_ended)[self.start :]:
             raise AssertionError("a command failed")
 
     def press_ctrl_c(self) -> None:
-        if self.has_ended(self.shell.log.read_text()):
+        if not self.is_busy():
             raise AssertionError("nothing was still running")
         os.killpg(self.shell.process.pid, signal.SIGINT)
-        self.finish()
+        wait_for(self.shell.log, self.has_ended)
 
     def shows(self, line: str) -> str:
         """Waits for a line that matches this one, and gives it."""
@@ -130,6 +133,10 @@ def follow(tutur: Path, page: Path) -> None:
                 reader.follow(block)
             except Exception as error:
                 raise AssertionError(f"{page} fails at this block:\n{block.text}") from error
+        # So the ports are free for the next page.
+        for terminal in reader.terminals.values():
+            if terminal.is_busy():
+                terminal.press_ctrl_c()
     print(f"{page}: all {len(blocks)} blocks hold")
 
 
