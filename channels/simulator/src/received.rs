@@ -49,7 +49,7 @@ impl Received {
         let content_type = received.header("content-type").to_owned();
         if received.is_json() {
             received.params = serde_json::from_slice(&received.body).ok().filter(Value::is_object).unwrap_or_default();
-        } else if content_type == "application/x-www-form-urlencoded" {
+        } else if content_type.split(';').next() == Some("application/x-www-form-urlencoded") {
             received.params = url::form_urlencoded::parse(&received.body).collect();
         } else if let Some(boundary) = content_type.strip_prefix("multipart/form-data; boundary=") {
             received.read_multipart(boundary);

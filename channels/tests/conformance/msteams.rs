@@ -211,10 +211,7 @@ async fn a_card_shows_code_as_it_is_and_a_press_under_a_new_post_has_the_cards_p
     let card = rig.simulator.messages(place.chat()).remove(0);
     assert_eq!(card.text, "Run this in it?\n\nrm *a* _b_\n\u{A0}\u{A0}ls\n\n1. x [y]");
     let styles = Vec::from_iter(card.spans.iter().map(|span| span.style.clone()));
-    assert_eq!(
-        styles,
-        [Style::Bold, Style::Link("https://example.org/".into()), Style::Code, Style::Code, Style::Code]
-    );
+    assert_eq!(styles, [Style::Bold, Style::Link("https://example.org".into()), Style::Code, Style::Code, Style::Code]);
     rig.simulator.press(place.chat(), &card, "Run", "29:a");
     let heard = rig.channel.handle_webhook(next_request(&rig)).await.unwrap().take_heard();
     assert!(matches!(&heard[..], [Heard::Press(press)] if *press.address() == place.with_sender("29:a")), "{heard:?}");

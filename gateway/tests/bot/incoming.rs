@@ -120,7 +120,7 @@ async fn the_backend_is_told_who_writes(channel: &str) {
     let scene = Scene::with_agent(channel, |_| {}).await;
     scene.tell(scene.said("Halo").named("Sari", "id")).await;
     let sender = scene.model.request().await.body["sender"].take();
-    let language = if ["telegram", "slack"].contains(&channel) { json!("id") } else { Value::Null };
+    let language = if ["telegram", "slack", "msteams"].contains(&channel) { json!("id") } else { Value::Null };
     assert_eq!(
         [&sender["id"], &sender["name"], &sender["language"]],
         [&json!(scene.platform.user()), &json!("Sari"), &language]

@@ -28,6 +28,19 @@ fn each_call_has_all_the_text_and_closes_no_markup() {
 }
 
 #[test]
+fn a_heading_shows_only_once_its_marks_are_closed() {
+    paused(async {
+        let rig = Rig::new("msteams", NATIVE);
+        let reply = rig.open().await;
+        let deltas = ["# A title of many words", " indeed\n\nSome text", "\n\n## The next", " one\n", "More text"];
+        type_slowly(&reply, deltas, 3000).await;
+        reply.finish().await;
+        let story = rig.story();
+        assert!(story.len() > 2 && story.iter().all(|(kind, text)| *kind != Edit && !text.contains('*')), "{story:?}");
+    });
+}
+
+#[test]
 fn a_stream_is_ended_before_it_expires_and_edits_go_on() {
     for gap in [3000, 200_000] {
         paused(async {

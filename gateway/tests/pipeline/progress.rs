@@ -91,7 +91,11 @@ fn it_takes_neither_the_sound_nor_the_quote() {
                 let (rig, reply) = open(channel, &format!("{path} {settings}")).await;
                 type_slowly(&reply, [tool("a", "search", Running), tool("a", "search", Done)], PAUSE).await;
                 let status = statuses(&rig).remove(0);
-                assert_eq!((status.silent, status.quote), (channel != "matrix", None), "{channel} {path}");
+                assert_eq!(
+                    (status.silent, status.quote),
+                    (!matches!(channel, "matrix" | "msteams"), None),
+                    "{channel} {path}"
+                );
                 assert!(channel == "matrix" || !status.link_preview);
                 reply.push(ANSWER).unwrap();
                 reply.finish().await;
@@ -316,7 +320,7 @@ fn a_first_send_without_an_answer_is_found_by_its_key_or_counted() {
                 type_slowly(&reply, [tool("a", "search", Running)], pause).await;
                 reply.push(ANSWER).unwrap();
                 let receipt = reply.finish().await;
-                let strays = usize::from(matches!(channel, "telegram" | "slack"));
+                let strays = usize::from(matches!(channel, "telegram" | "slack" | "msteams"));
                 assert_eq!((receipt.uncertain() as usize, rig.texts().len()), (strays, strays + 1), "{channel}");
                 assert_eq!((receipt.status(), receipt.messages().len()), (Status::Delivered, 1));
             });

@@ -42,10 +42,14 @@ async fn crash_at(channel: &str, path: &str, number: usize, fault: Fault) -> boo
     let receipt = world.live(async |tutur| outcome(&tutur, "r").await.unwrap()).await;
     let context = format!("{channel} {path} {number} {fault:?}: {receipt:?} {:?}", sim.texts(chat));
     // Only a send that nothing can find again may be left, and the receipt counts it.
-    let is_lost = number == 1 && matches!(channel, "telegram" | "slack");
+    let is_lost = number == 1 && matches!(channel, "telegram" | "slack" | "msteams");
     assert_eq!(has_status(&sim.texts(chat)), is_lost && fault != Fault::Hang, "{context}");
     let was_send = matches!(interrupted.kind, CallKind::Send | CallKind::StreamStart);
-    assert_eq!(receipt.uncertain(), u32::from(was_send && matches!(channel, "telegram" | "slack")), "{context}");
+    assert_eq!(
+        receipt.uncertain(),
+        u32::from(was_send && matches!(channel, "telegram" | "slack" | "msteams")),
+        "{context}"
+    );
     let listed: Vec<_> = receipt.messages().map(|id| sim.message(chat, id.as_str()).expect(&context).text).collect();
     assert!(sim.messages(chat).len() <= listed.len() + receipt.uncertain() as usize, "{context}");
     assert_eq!(listed.iter().filter(|text| *text == ANSWER).count(), usize::from(number > 2), "{context}");

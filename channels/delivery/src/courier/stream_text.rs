@@ -40,6 +40,15 @@ pub(super) fn settled(fitter: &Fitter, frame: &Frame) -> String {
         let common = shared.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
         shared.truncate(shared.floor_char_boundary(common));
     }
+    // A heading that is drawn in bold has a closing mark, which only the end of its line settles.
+    if last_line.trim_start_matches([' ', '>']).starts_with('#') && shared.len() < whole_length {
+        let before = render(&text[..text.trim_end().len() - last_line.len()]).unwrap_or_default();
+        if shared.starts_with(&before)
+            && render(text).is_some_and(|heading| heading.len() > shared.len() && heading.ends_with('*'))
+        {
+            shared = before;
+        }
+    }
     // The results may part in the middle of an escape or a mark.
     let is_half = |c: char| shared.len() < whole_length && matches!(c, '\\' | '&' | '[');
     without_half_tag(shared.trim_end_matches(is_half)).to_owned()

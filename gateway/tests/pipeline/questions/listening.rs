@@ -19,8 +19,8 @@ async fn asked(sim: &Simulator, tutur: &Tutur, id: &str) -> (Ticket, Message) {
 /// What an embedder's server does with a webhook.
 async fn pass_webhook_on(Rig { sim, tutur, .. }: &Rig) {
     let Some(request) = sim.take_webhook_request("/".parse().unwrap()) else { return };
-    let (channel, inbox) =
-        (tutur.channel("whatsapp", None).unwrap(), tutur.inbox("whatsapp", None, Rest::default()).unwrap());
+    let id = sim.platform().id();
+    let (channel, inbox) = (tutur.channel(id, None).unwrap(), tutur.inbox(id, None, Rest::default()).unwrap());
     channel.handle_webhook(request).await.unwrap().deliver_to(&inbox).await;
 }
 
