@@ -113,6 +113,7 @@ export async function withSdk(folder) {
   assert.deepEqual([hello.activity.text, hello.activity.from.id], ["Hello", account.allowFrom[0]]);
   await hello.send({ type: "typing" });
   await hello.reply(markdown("A **quote**"));
+  await app.reply(CHANNEL, THREAD, { type: "typing" });
   await app.reply(CHANNEL, THREAD, markdown("In a thread"));
   const id = await send(markdown("First"), "First");
   await send(markdown("Second").withId(id), "Second");

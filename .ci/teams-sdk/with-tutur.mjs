@@ -53,7 +53,7 @@ export async function withTutur(folder) {
   const words = [say("Enough words for a first frame to show. "), say("More words. "), say("The end.")];
 
   await reply({ replyTo: THREAD }, say("A **quote**"));
-  await reply({ to: CHANNEL, thread: THREAD }, say("In a thread"));
+  await reply({ to: CHANNEL, thread: THREAD }, say("In a "), say("thread"));
   await reply({}, say(`Hi <@${account.allowFrom[0]}|Sari>`));
   await reply({ account: "edits" }, { type: "tool", id: "t", name: "search", status: "running" }, ...words);
   await reply({ account: "streams", replyTo: THREAD }, ...words);
