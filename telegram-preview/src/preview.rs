@@ -71,8 +71,8 @@ pub struct Preview {
     /// For a stepwise preview, where the source of each unconfirmed page ends.
     unconfirmed: Option<VecDeque<usize>>,
     is_busy: bool,
-    /// How many more bytes of text are a replay, while no new text has come.
-    replay_left: Option<usize>,
+    /// How many more bytes of text are a replay.
+    replay_left: usize,
 }
 
 impl Preview {
@@ -97,7 +97,7 @@ impl Preview {
             backlog: VecDeque::new(),
             unconfirmed: None,
             is_busy: false,
-            replay_left: None,
+            replay_left: 0,
         }
     }
 
@@ -128,10 +128,10 @@ impl Preview {
         self.packer.resume_at(offset);
     }
 
-    /// Shows no frame until it has been given more than this much text. The chat is already past any earlier frame.
+    /// Shows no frame until it has been given this much text. The chat is already past any earlier frame.
     #[doc(hidden)]
     pub fn replay_first(&mut self, bytes: usize) {
-        self.replay_left = Some(bytes);
+        self.replay_left = bytes;
     }
 
     /// Takes the next envelope. A barrier finishes the page; one with media has it replaced instead.
@@ -177,7 +177,7 @@ impl Preview {
             Some(first_frame) => Some(first_frame.due()?),
             None => None,
         };
-        let is_due = self.changed && self.replay_left.is_none() && !self.is_far_ahead() && !self.has_backlog();
+        let is_due = self.changed && self.replay_left == 0 && !self.is_far_ahead() && !self.has_backlog();
         first_frame.max(self.pace.next_frame()).filter(|_| is_due)
     }
 
@@ -251,7 +251,7 @@ impl Preview {
         if text.is_empty() {
             return;
         }
-        self.replay_left = self.replay_left.and_then(|left| left.checked_sub(text.len()));
+        self.replay_left = self.replay_left.saturating_sub(text.len());
         if std::mem::take(&mut self.part_ended)
             && let Some(line_breaks) = self.line_breaks
         {

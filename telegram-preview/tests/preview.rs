@@ -96,7 +96,7 @@ fn a_replay_shows_no_frame_and_the_next_starts_where_delivery_stood() {
     let (mut preview, start) = (preview(PreviewMode::Partial, 4000), Instant::now());
     let (delivered, shown) = ("An earlier message, long since delivered.", "A later one, which the chat shows in part");
     preview.resume_at(delivered.len());
-    preview.replay_first(delivered.len() + shown.len());
+    preview.replay_first(delivered.len() + shown.len() + 2);
     preview.handle_text(delivered, start);
     assert_eq!(output(&mut preview, start + SECOND), [""; 0]);
     preview.handle(Envelope::Barrier(Parcel::Break), start);

@@ -1,5 +1,6 @@
 //! Discord's gateway.
 
+use crate::session::Session;
 use crate::{Discord, errors, message, wire};
 use secrecy::ExposeSecret;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -32,16 +33,10 @@ const HELLO_TIMEOUT: Duration = Duration::from_secs(30);
 #[derive(Default)]
 pub(crate) struct Gateway {
     session: Option<Arc<Session>>,
+    /// It stays when that session has ended, so that it is not taken from the cursor again.
+    latest_id: String,
     identified: Option<Instant>,
     lacks_message_content: bool,
-}
-
-struct Session {
-    id: String,
-    url: String,
-    /// That of the last event that was delivered, so that a resume repeats those that still waited.
-    sequence: AtomicU64,
-    bot: String,
 }
 
 impl Discord {
@@ -51,6 +46,9 @@ impl Discord {
         lanes: Lanes<'a>,
     ) -> Result<Infallible, Failure> {
         let gateway = &mut *self.gateway.lock().await;
+        if let Some(stored) = Session::stored(inbox, self.api.root()).await {
+            gateway.go_on_from(stored);
+        }
         let mut socket = self.open(gateway).await?;
         let (mut interval, mut next_beat, mut acknowledged) = (HELLO_TIMEOUT, Instant::now() + HELLO_TIMEOUT, false);
         loop {
@@ -157,6 +155,20 @@ impl Discord {
 }
 
 impl Gateway {
+    /// Another process may have listened since this one last did.
+    fn go_on_from(&mut self, stored: Session) {
+        if stored.id != self.latest_id {
+            self.start(stored);
+        } else if let Some(session) = &self.session {
+            session.sequence.fetch_max(stored.sequence.into_inner(), Relaxed);
+        }
+    }
+
+    fn start(&mut self, session: Session) {
+        self.latest_id.clone_from(&session.id);
+        self.session = Some(Arc::new(session));
+    }
+
     fn heartbeat(&self) -> wire::Command<Option<u64>> {
         wire::Command { op: HEARTBEAT, d: self.session.as_ref().map(|session| session.sequence.load(Relaxed)) }
     }
@@ -181,15 +193,13 @@ impl Gateway {
         inbox: &'a dyn Inbox,
         lanes: &Lanes<'a>,
     ) {
-        if event.name.as_deref() == Some("READY") {
-            self.session = event.data().map(|ready: wire::Ready| {
-                Arc::new(Session {
-                    id: ready.session_id,
-                    url: ready.resume_gateway_url,
-                    sequence: AtomicU64::new(event.sequence.unwrap_or_default()),
-                    bot: ready.user.id,
-                })
-            });
+        let is_ready = event.name.as_deref() == Some("READY");
+        if is_ready {
+            self.session = None;
+            if let Some(wire::Ready { session_id: id, resume_gateway_url: url, user }) = event.data() {
+                let (root, sequence) = (discord.api.root().into(), AtomicU64::new(event.sequence.unwrap_or_default()));
+                self.start(Session { id, url, root, sequence, bot: user.id });
+            }
         }
         let Some(session) = self.session.clone() else { return };
         if event.name.as_deref() == Some("INTERACTION_CREATE")
@@ -199,10 +209,12 @@ impl Gateway {
         }
         lanes
             .in_order(async move {
-                if let Some(message) = discord.message_in(&event, &session.bot).await {
+                let message = discord.message_in(&event, &session.bot).await;
+                let must_save = is_ready || message.is_some();
+                if let Some(message) = message {
                     inbox.deliver_any(message).await;
                 }
-                event.sequence.into_iter().for_each(|sequence| session.sequence.store(sequence, Relaxed));
+                session.advance(event.sequence, must_save, inbox).await;
             })
             .await;
     }

@@ -6,6 +6,7 @@ mod dialect;
 mod errors;
 mod inbound;
 mod message;
+mod session;
 #[cfg(feature = "simulator")]
 mod simulator;
 mod tokens;

@@ -64,6 +64,11 @@ impl Api {
         self
     }
 
+    /// The URL that its paths are under.
+    pub fn root(&self) -> &str {
+        self.root.as_str()
+    }
+
     /// A request to a path under the root. Ids in it must have passed through [`segment`].
     pub fn request(&self, method: Method, path: &str) -> Request {
         let mut url = self.root.clone();

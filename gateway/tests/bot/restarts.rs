@@ -19,6 +19,28 @@ async fn history_reasoning_and_the_cursor_survive() {
 }
 
 #[tokio::test]
+async fn discords_session_is_resumed_by_the_next_process_unless_it_has_ended() {
+    let mut scene = Scene::start("discord").await;
+    scene.exchange(&["One?"], "One.").await;
+    scene.gateway.stop().await;
+    scene.platform.disconnect(Disconnect::Abrupt);
+    scene.say("Two?").await;
+    scene.gateway.restart().await;
+    scene.model.asked(&["One?", "One.", "Two?"]).await.finish("Two.").await;
+    scene.sees("Two.").await;
+    scene.gateway.stop().await;
+
+    // A gateway with another outbox starts a session of its own, which ends the stored one.
+    scene.platform.disconnect(Disconnect::Abrupt);
+    let other = crate::Gateway::start(scene.config.clone()).await;
+    scene.platform.listening().await;
+    drop(other);
+    scene.crash().await;
+    scene.exchange(&["One?", "One.", "Two?", "Two.", "Three?"], "Three.").await;
+    assert_eq!(scene.chat(), ["One.", "Two.", "Three."]);
+}
+
+#[tokio::test]
 async fn accepted_messages_are_answered_once_and_in_order_after_a_kill() {
     let mut scene = Scene::start("whatsapp").await;
     scene.say("/stop").await;

@@ -67,6 +67,8 @@ pub(super) struct Caller {
     pub(super) place: QueuePlace,
     pub(super) retry: RetryPolicy,
     pub(super) gate: Option<Arc<dyn CallGate>>,
+    /// The gate has refused a call, so no other is worth waiting for, not even to clean up.
+    is_shut_out: bool,
     address: Address,
     mailbox: Rc<Mailbox>,
     reply_to: ReplyToMode,
@@ -82,6 +84,7 @@ impl Caller {
             place,
             retry,
             gate: None,
+            is_shut_out: false,
             mailbox,
             reply_to: options.reply_to,
             link_preview: options.link_preview,
@@ -125,6 +128,9 @@ impl Caller {
 
     /// Waits for `future`, unless the reply is halted or the call expires first.
     pub(super) async fn wait<T>(&self, attempts: &Attempts, future: impl Future<Output = T>) -> Result<T, Halt> {
+        if self.is_shut_out && self.retry.is_cleaning_up() {
+            return Err(Halt::Suspended);
+        }
         tokio::select! {
             biased;
             halt = self.mailbox.halted(), if !self.retry.is_cleaning_up() => Err(halt),
@@ -156,6 +162,7 @@ impl Caller {
     /// Makes the call once, and returns the permit with whatever wait the platform asked for.
     pub(super) async fn call(&mut self, mut permit: Permit, call: Call<'_>) -> Outcome {
         if let Err(halt) = self.pass_gate().await {
+            self.is_shut_out = halt == Halt::Suspended;
             self.mailbox.halt(halt);
             return Err(Failure::new(FailureKind::Transient, "this gateway may not call for the account now"));
         }

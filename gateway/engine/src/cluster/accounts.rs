@@ -131,6 +131,8 @@ async fn give_up(node: Arc<Node>, tenure: Tenure, is_leaving: bool) {
     let name = account.clone();
     match node.call(|store| async move { store.release(&name).await }).await {
         Ok(()) => tracing::info!("this node has given up {account}"),
+        // Leaving the database frees all of a node's accounts.
+        Err(_) if node.queue.is_closed() => {}
         Err(error) => tracing::error!("cannot give up {account}: {error}"),
     }
     node.change_tenures(|all| drop(all.remove(&account)));

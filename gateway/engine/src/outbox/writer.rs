@@ -120,7 +120,7 @@ impl Queue {
         }
     }
 
-    pub(super) fn is_closed(&self) -> bool {
+    pub(crate) fn is_closed(&self) -> bool {
         self.work.lock().closed
     }
 
