@@ -1,6 +1,7 @@
 //! Finds Tutur's own credentials in a config, so that no reply shows one.
 
 use super::tree;
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use std::collections::BTreeSet;
 use tutur_channels::Platform;
@@ -18,11 +19,12 @@ const SECRET_PARAMETERS: [&str; 7] = ["key", "token", "secret", "sig", "code", "
 const PUBLIC_VARIABLES: [&str; 10] =
     ["path", "home", "dir", "model", "lang", "shell", "project", "region", "location", "name"];
 
-/// The channels' tokens, the backends' keys, headers and variables, and the gateway's token.
+/// The channels' tokens, the backends' keys, headers and variables, the gateway's token and its database's password.
 pub(super) fn patterns(document: &Value, platforms: &[Platform]) -> Patterns {
     let mut found = BTreeSet::new();
     let text = |value: &Value| value.as_str().map(str::to_owned);
     found.extend(text(&document["gateway"]["token"]));
+    found.extend(in_url(&document["gateway"]["database"]));
     for platform in platforms {
         let channel = &document["channels"][platform.id()];
         for account in tree::entries(&channel["accounts"]).map(|(_, account)| account).chain([channel]) {
@@ -58,5 +60,6 @@ fn in_header(name: &str, value: &str) -> Option<String> {
 fn in_url(value: &Value) -> Vec<String> {
     let Some(url) = value.as_str().and_then(|url| Url::parse(url).ok()) else { return Vec::new() };
     let parameters = url.query_pairs().filter(|(name, _)| has_any(name, &SECRET_PARAMETERS));
-    parameters.map(|(_, value)| value.into_owned()).chain(url.password().map(str::to_owned)).collect()
+    let decoded = url.password().map(|password| percent_decode_str(password).decode_utf8_lossy());
+    parameters.map(|(_, value)| value).chain(url.password().map(Into::into)).chain(decoded).map(Into::into).collect()
 }

@@ -11,7 +11,10 @@ use tutur_engine::{Error, ErrorKind};
 
 /// The writer and the look for news have one each, and a connection is checked for a moment after its use.
 const MOST_CONNECTIONS: u32 = 4;
+/// Short, so that an outage is soon noticed. It doubles with each attempt that runs into it, or a node on a slow or busy
+/// machine would never get back in.
 const CONNECT_WITHIN: Duration = Duration::from_secs(3);
+const LONGEST_CONNECT: Duration = Duration::from_secs(12);
 /// It doubles with each attempt that runs into it, since a statement may carry large attachments.
 const ANSWER_WITHIN: Duration = Duration::from_secs(10);
 const RETRY_AFTER: Duration = Duration::from_millis(200);
@@ -35,6 +38,7 @@ pub(crate) use arguments;
 
 pub(crate) struct Database {
     options: PgConnectOptions,
+    connect_within: Mutex<Duration>,
     /// Made at its first use, since it belongs to the runtime that makes it.
     pool: Mutex<Option<PgPool>>,
     /// Whether a statement waits for a database that cannot be reached. A change ends the attempts in flight.
@@ -97,7 +101,13 @@ impl Database {
         };
         let name = options.get_application_name().unwrap_or("tutur").to_owned();
         let options = options.application_name(&name).disable_statement_logging();
-        Ok(Self { options, pool: Mutex::default(), waits: watch::Sender::new(waits) })
+        // No lease runs out while the first connection is made.
+        Ok(Self {
+            options,
+            connect_within: Mutex::new(LONGEST_CONNECT),
+            pool: Mutex::default(),
+            waits: watch::Sender::new(waits),
+        })
     }
 
     /// A connection outside the pool, which would hide why none can be made.
@@ -107,7 +117,10 @@ impl Database {
             connection.execute(SESSION).await?;
             Ok(connection)
         };
-        timeout(CONNECT_WITHIN, connect).await.unwrap_or_else(|_| Err(no_answer(CONNECT_WITHIN)))
+        let within = *self.connect_within.lock();
+        let connected = timeout(within, connect).await;
+        *self.connect_within.lock() = if connected.is_ok() { CONNECT_WITHIN } else { LONGEST_CONNECT.min(within * 2) };
+        connected.unwrap_or_else(|_| Err(no_answer(within)))
     }
 
     /// Gives up the pool's connections, which may lead nowhere without knowing it.
@@ -124,7 +137,7 @@ impl Database {
         let new = || {
             PgPoolOptions::new()
                 .max_connections(MOST_CONNECTIONS)
-                .acquire_timeout(CONNECT_WITHIN)
+                .acquire_timeout(LONGEST_CONNECT)
                 .test_before_acquire(false)
                 .after_connect(|connection, _| Box::pin(async move { connection.execute(SESSION).await.map(drop) }))
                 .connect_lazy_with(self.options.clone())

@@ -192,3 +192,15 @@ async fn a_commit_whose_answer_is_lost_is_not_applied_twice() {
     assert_eq!(*pair.other.link.state.borrow(), State::Open, "no answer was lost");
     pair.chat_shows(&["One.", "Two.", "Once.", "Three."]).await;
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_node_gets_back_in_over_a_link_that_is_slow_to_connect() {
+    let pair = Pair::start().await;
+    pair.other.link.set(State::Reset);
+    pair.other.readiness_becomes(503).await;
+    pair.other.link.set(State::SlowToConnect(Duration::from_secs(4)));
+    pair.other.readiness_becomes(200).await;
+    let accepted = async || Some(pair.other.post(POST, "One.").await).filter(|answer| answer.status != 429);
+    eventually("a reply to be taken", accepted).await.is("delivered");
+}

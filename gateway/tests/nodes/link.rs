@@ -12,6 +12,8 @@ pub(crate) enum State {
     Reset,
     /// Nothing passes and nothing is closed. What was sent meanwhile arrives once it is open again.
     Silent,
+    /// A new connection takes this long to begin.
+    SlowToConnect(std::time::Duration),
     /// The next statement that holds this text is carried out, and its connection closed in place of an answer.
     LoseAnswerTo(&'static str),
 }
@@ -39,6 +41,9 @@ impl Link {
 }
 
 async fn carry(node: TcpStream, database: u16, state: watch::Sender<State>) -> Option<()> {
+    if let State::SlowToConnect(delay) = { *state.borrow() } {
+        tokio::time::sleep(delay).await;
+    }
     let server = TcpStream::connect(("127.0.0.1", database)).await.ok()?;
     node.set_nodelay(true).and(server.set_nodelay(true)).ok()?;
     let ((from_node, to_node), (from_server, to_server)) = (node.into_split(), server.into_split());

@@ -87,7 +87,7 @@ fn a_decoders_error_quotes_no_match() {
 fn own_credentials_are_always_hidden() {
     paused(async {
         let config = "{
-            gateway: { token: 'gateway-token-1' },
+            gateway: { token: 'gateway-token-1', database: 'postgres://u:of%2Fthe-database@127.0.0.1:1/x' },
             channels: { discord: { token: 'short' }, slack: { accounts: { b: { botToken: 'xoxb-other-account' } } } },
             agents: { list: [{ id: 'a', backend: {
                 api: 'openai', url: 'http://127.0.0.1/?key=key-in-the-address', apiKey: 'key-of-the-backend',
@@ -98,9 +98,9 @@ fn own_credentials_are_always_hidden() {
         let secrets = "gateway-token-1 xoxb-other-account key-in-the-address key-of-the-backend key-in-a-header";
         let overrides = Overrides::from_json5("{ redact: { with: 'X', secrets: false, patterns: [] } }").unwrap();
         let reply = rig.tutur.open_with(rig.target(), ReplyOptions::default().with_overrides(overrides)).await.unwrap();
-        type_slowly(&reply, characters(&format!("{secrets} short application/json")), 10).await;
+        type_slowly(&reply, characters(&format!("{secrets} of/the-database short application/json")), 10).await;
         reply.finish().await;
-        assert_eq!(rig.texts(), ["X X X X X short application/json"]);
+        assert_eq!(rig.texts(), ["X X X X X X short application/json"]);
     });
 }
 
