@@ -6,7 +6,7 @@ use std::time::Duration;
 use tutur::channels::CallKind;
 use tutur::channels::simulator::Fault;
 
-const INTERRUPTED: &str = "⚠️ This reply was cut short.";
+const INTERRUPTED: &str = "(cut short)";
 
 /// A reply of which the chat shows "One.", while "Two." is not yet complete.
 async fn begin(pair: &Pair, reader: &Node) -> http::Request {
@@ -191,4 +191,16 @@ async fn a_commit_whose_answer_is_lost_is_not_applied_twice() {
     request.end().await.is("delivered");
     assert_eq!(*pair.other.link.state.borrow(), State::Open, "no answer was lost");
     pair.chat_shows(&["One.", "Two.", "Once.", "Three."]).await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_node_gets_back_in_over_a_link_that_is_slow_to_connect() {
+    let pair = Pair::start().await;
+    pair.other.link.set(State::Reset);
+    pair.other.readiness_becomes(503).await;
+    pair.other.link.set(State::SlowToConnect(Duration::from_secs(4)));
+    pair.other.readiness_becomes(200).await;
+    let accepted = async || Some(pair.other.post(POST, "One.").await).filter(|answer| answer.status != 429);
+    eventually("a reply to be taken", accepted).await.is("delivered");
 }
