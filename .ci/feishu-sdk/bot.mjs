@@ -10,6 +10,7 @@ const [domain, appId, appSecret] = process.argv.slice(2);
 assert.match(domain, /^http:\/\/127\.0\.0\.1:\d+$/);
 const settings = { domain, appId, appSecret, loggerLevel: LoggerLevel.error };
 const client = new Client(settings);
+const cards = client.cardkit.v1.card;
 const helper = createLarkChannel(settings);
 
 /**
@@ -60,11 +61,13 @@ async function answer(event) {
   assert.equal((await once()).message_id, (await once()).message_id);
 
   await helper.stream(chatId, { markdown: (stream) => stream.append("One **two**") });
-  const streamed = await helper.stream(chatId, { markdown: (stream) => stream.append("Draft") });
-  const { card_id = "" } = await taken(client.cardkit.v1.card.idConvert({ data: { message_id: streamed.messageId } }));
+  const draft = { ...card("Draft"), config: { streaming_mode: true, summary: { content: "Draft" } } };
+  const { card_id } = await taken(cards.create({ data: { type: "card_json", data: JSON.stringify(draft) } }));
+  await helper.send(chatId, { card: { type: "card", data: { card_id } } });
+  const ended = JSON.stringify({ config: card("Draft").config });
+  await taken(cards.settings({ path: { card_id }, data: { settings: ended, sequence: 1, uuid: "end" } }));
   const whole = JSON.stringify(card("Replaced"));
-  const change = { card: { type: /** @type {const} */ ("card_json"), data: whole }, sequence: 100, uuid: "replace" };
-  await taken(client.cardkit.v1.card.update({ path: { card_id }, data: change }));
+  await taken(cards.update({ path: { card_id }, data: { card: { type: "card_json", data: whole }, sequence: 2, uuid: "new" } }));
 
   const behaviors = [{ type: "callback", value: { token: "yes" } }];
   const button = { tag: "button", text: { tag: "plain_text", content: "Yes" }, type: "default", behaviors };

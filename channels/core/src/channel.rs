@@ -73,8 +73,6 @@ pub struct StreamPart<'a> {
     pub sequence: u32,
     /// For the start of a stream of Markdown, an idempotency key as in [`Outgoing::key`]. It is empty otherwise.
     pub key: &'a str,
-    /// Whether an earlier start with this key may have arrived. The platform may then answer with that one's message.
-    pub is_repeat: bool,
     /// For the start of a stream of Markdown, the message to quote.
     pub quote: Option<&'a MessageId>,
     /// Whether the dialect was asked for a [rich message](crate::RenderOptions::rich).
@@ -95,7 +93,6 @@ impl<'a> StreamPart<'a> {
             sequence: 1,
             key: "",
             rich: false,
-            is_repeat: false,
             quote: None,
         }
     }

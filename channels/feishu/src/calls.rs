@@ -2,9 +2,10 @@
 
 use crate::memory::Known;
 use crate::{Feishu, card, wire};
+use std::sync::{Arc, PoisonError};
 use tutur_channel_core::{
-    Ack, Address, Bytes, Channel, Failure, FailureKind, Inbox, IncomingFile, MediaSource, MessageId, Outcome, Outgoing,
-    Person, Profile, Quote, StreamPart, async_trait, http::Method,
+    AccountNotes, Ack, Address, Bytes, Channel, Failure, FailureKind, Inbox, IncomingFile, MediaSource, MessageId,
+    Outcome, Outgoing, Person, Profile, Quote, StreamPart, async_trait, http::Method,
 };
 use tutur_transport::{Lanes, Request, classify, json::Empty, segment};
 
@@ -77,6 +78,10 @@ impl Channel for Feishu {
         crate::profile()
     }
 
+    fn use_notes(&self, notes: Arc<dyn AccountNotes>) {
+        *self.notes.write().unwrap_or_else(PoisonError::into_inner) = Some(notes);
+    }
+
     async fn send(&self, message: Outgoing<'_>) -> Outcome {
         self.post_inline(message, "interactive", card_of(message)?).await
     }
@@ -96,7 +101,7 @@ impl Channel for Feishu {
 
     async fn edit(&self, id: &MessageId, message: Outgoing<'_>) -> Outcome {
         let content = card_of(message)?;
-        match self.entity_of(id).await? {
+        match self.entity_of(id.as_str()).await? {
             Some(mut entity) => {
                 self.change_card(id, &mut entity, wire::Change::Card(wire::CardSource::CardJson(content))).await?;
             }

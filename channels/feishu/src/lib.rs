@@ -19,12 +19,12 @@ mod wire;
 #[cfg(feature = "simulator")]
 pub use simulator::SIMULATOR;
 
-use std::sync::Arc;
+use std::sync::{Arc, RwLock};
 use std::time::Duration;
 use tutur_channel_core::CallKind::{Delete, Edit, Send, StreamAppend, StreamStart, StreamStop};
 use tutur_channel_core::{
-    Budget, ButtonLimits, CallKind, Channel, CredentialKey, Credentials, Failure, FailureKind, NativeStreaming,
-    Platform, Profile, Scope, Transport,
+    AccountNotes, Budget, ButtonLimits, CallKind, Channel, CredentialKey, Credentials, Failure, FailureKind,
+    NativeStreaming, Platform, Profile, Scope, Transport,
 };
 use tutur_transport::{Api, authorization};
 
@@ -91,6 +91,7 @@ fn connect(credentials: &Credentials, transport: Transport) -> Result<Arc<dyn Ch
         api,
         credentials: credentials.clone(),
         token: Default::default(),
+        notes: Default::default(),
         messages: Default::default(),
         people: Default::default(),
     }))
@@ -100,6 +101,7 @@ struct Feishu {
     api: Api,
     credentials: Credentials,
     token: tutur_transport::AccessToken,
+    notes: RwLock<Option<Arc<dyn AccountNotes>>>,
     messages: memory::Messages,
     people: tutur_transport::People,
 }

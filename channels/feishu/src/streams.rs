@@ -4,27 +4,46 @@ use crate::calls::Place;
 use crate::memory::{Entity, Known};
 use crate::wire::{CardRef, CardSource, Change};
 use crate::{Feishu, card, wire};
-use std::time::UNIX_EPOCH;
-use tutur_channel_core::{Ack, Failure, FailureKind, MessageId, Outcome, StreamPart, http::Method};
+use std::sync::{Arc, PoisonError};
+use std::time::{Duration, UNIX_EPOCH};
+use tutur_channel_core::{AccountNotes, Ack, Failure, FailureKind, MessageId, Outcome, StreamPart, http::Method};
 use tutur_transport::{classify, json::Empty, segment};
+
+const ENTITY_LIFE: Duration = Duration::from_secs(14 * 24 * 3600);
+const KEY_LIFE: Duration = Duration::from_secs(3600);
 
 impl Feishu {
     pub(crate) async fn start_card(&self, part: StreamPart<'_>) -> Outcome {
-        let source = CardSource::CardJson(card::streaming(part.markdown));
-        let made = self.fetch(self.request(Method::POST, "cardkit/v1/cards").json(source)).await;
-        let CardRef { card_id } = made.map_err(classify::preparation).map_err(classify::optional)?;
+        let card_id = self.entity_to_send(part).await?;
         let content = wire::as_text(&CardSource::Card(CardRef { card_id: card_id.clone() }));
         let place = Place { address: part.address, quote: part.quote, key: part.key };
         let id = self.post(place, "interactive", content).await?;
-        // A repeat may be answered with the first attempt's message, which points to another entity.
-        if !part.is_repeat {
-            self.messages.note(&id, Known::Entity(Entity { id: card_id, sequence: 0 }));
+        // The message shows, so the start has worked whether or not a later process can go on with it.
+        if let Err(failure) = self.keep(&id, Entity { id: card_id, sequence: 0 }, ENTITY_LIFE).await {
+            tracing::warn!("{failure}");
         }
         Ok(Ack::message(id))
     }
 
+    /// A repeat may be answered with the first attempt's message, so it has to send the same entity.
+    async fn entity_to_send(&self, part: StreamPart<'_>) -> Result<String, Failure> {
+        let start = (!part.key.is_empty()).then(|| format!("start/{}", part.key));
+        if let Some(start) = &start
+            && let Some(entity) = self.entity_of(start).await?
+        {
+            return Ok(entity.id);
+        }
+        let source = CardSource::CardJson(card::streaming(part.markdown));
+        let made = self.fetch(self.request(Method::POST, "cardkit/v1/cards").json(source)).await;
+        let CardRef { card_id } = made.map_err(classify::preparation).map_err(classify::optional)?;
+        if let Some(start) = &start {
+            self.keep(start, Entity { id: card_id.clone(), sequence: 0 }, KEY_LIFE).await?;
+        }
+        Ok(card_id)
+    }
+
     pub(crate) async fn grow_card(&self, id: &MessageId, part: StreamPart<'_>) -> Outcome {
-        let Some(mut entity) = self.entity_of(id).await? else {
+        let Some(mut entity) = self.entity_of(id.as_str()).await? else {
             self.messages.note(id.as_str(), Known::OutOfReach);
             return Err(self.out_of_reach());
         };
@@ -49,25 +68,28 @@ impl Feishu {
         self.call::<Empty>(request.json(wire::CardChange { change, sequence: entity.sequence, uuid })).await.map(drop)
     }
 
-    /// The entity that one of the bot's messages points to. Feishu is asked about a message that an earlier process sent.
-    pub(crate) async fn entity_of(&self, id: &MessageId) -> Result<Option<Entity>, Failure> {
-        match self.messages.get(id.as_str()) {
-            Some(Known::Entity(entity)) => return Ok(Some(entity)),
-            Some(Known::OutOfReach) => return Err(self.out_of_reach()),
-            Some(_) => return Ok(None),
-            None => {}
-        }
-        let body = wire::MessageRef { message_id: id.to_string() };
-        match self.fetch(self.request(Method::POST, "cardkit/v1/cards/id_convert").json(body)).await {
-            Ok(CardRef { card_id }) => Ok(Some(Entity { id: card_id, sequence: above_earlier_sequences() })),
-            Err(failure) if failure.kind().is_retryable() => Err(classify::preparation(failure)),
-            // An app without the scope for entities has made none.
-            Err(failure) if *failure.kind() == FailureKind::Permanent("forbidden") => {
-                self.messages.note(id.as_str(), Known::Inline);
-                Ok(None)
+    /// The entity of the message or the start with this name. The notes have those of earlier processes.
+    pub(crate) async fn entity_of(&self, name: &str) -> Result<Option<Entity>, Failure> {
+        match (self.messages.get(name), self.notes()) {
+            (Some(Known::Entity(entity)), _) => Ok(Some(entity)),
+            (Some(Known::OutOfReach), _) => Err(self.out_of_reach()),
+            (None, Some(notes)) => {
+                Ok(notes.get(name).await?.map(|id| Entity { id, sequence: above_earlier_sequences() }))
             }
-            Err(_) => Ok(None),
+            _ => Ok(None),
         }
+    }
+
+    async fn keep(&self, name: &str, entity: Entity, life: Duration) -> Result<(), Failure> {
+        self.messages.note(name, Known::Entity(entity.clone()));
+        match self.notes() {
+            Some(notes) => notes.set(name, &entity.id, Some(life)).await,
+            None => Ok(()),
+        }
+    }
+
+    fn notes(&self) -> Option<Arc<dyn AccountNotes>> {
+        self.notes.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     fn out_of_reach(&self) -> Failure {

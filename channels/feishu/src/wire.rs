@@ -51,7 +51,7 @@ pub(crate) struct NewMessage<'a> {
     pub(crate) uuid: Option<&'a str>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub(crate) struct MessageRef {
     pub(crate) message_id: String,
 }

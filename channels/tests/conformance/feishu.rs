@@ -1,7 +1,9 @@
 //! What is particular to Feishu: its tokens, its cards, and what its users send.
 
+use crate::msteams::Notes;
 use crate::rig::{Rig, kind};
 use crate::whole_inbox::WholeInbox;
+use rand::{SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use serde_json::{Value, json};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -168,41 +170,46 @@ async fn a_streaming_card_grows_ends_and_can_then_be_edited() {
     assert_eq!(kind(write(&rig, Some(&id), "Older", false).await), Unsupported);
 }
 
+/// Replaces the adapter, as a restart does.
+fn restart(rig: &mut Rig, notes: &Arc<Notes>) {
+    rig.channel = rig.connect(&rig.root, &[]).unwrap();
+    rig.channel.use_notes(notes.clone());
+}
+
 #[tokio::test]
 async fn a_start_that_is_repeated_goes_on_in_the_card_that_shows() {
-    let rig = Rig::http("feishu").await;
-    let mut part = StreamPart::new(&rig.chat, None, "One");
-    part.key = "key";
-    rig.simulator.fail_next(&[], Fault::StoredThenDropped);
-    assert_eq!(kind(rig.channel.write_stream(part).await), Uncertain);
-    part.is_repeat = true;
-    let started = rig.channel.write_stream(part).await.unwrap();
-    write(&rig, started.id(), "One two", true).await.unwrap();
-    assert_eq!(rig.texts(), ["One two"]);
+    for restarts in [false, true] {
+        let (mut rig, notes) = (Rig::http("feishu").await, Arc::default());
+        let chat = rig.chat.clone();
+        let mut part = StreamPart::new(&chat, None, "One");
+        part.key = "key";
+        if restarts {
+            restart(&mut rig, &notes);
+        }
+        rig.simulator.fail_next(&[], Fault::StoredThenDropped);
+        assert_eq!(kind(rig.channel.write_stream(part).await), Uncertain);
+        if restarts {
+            restart(&mut rig, &notes);
+        }
+        let started = rig.channel.write_stream(part).await.unwrap();
+        write(&rig, started.id(), "One two", true).await.unwrap();
+        assert_eq!(rig.texts(), ["One two"]);
+    }
 }
 
 #[tokio::test]
-async fn another_process_takes_over_both_kinds_of_card() {
-    let mut rig = Rig::http("feishu").await;
-    let (streamed, sent) = (start(&rig, "One").await, rig.sent("Sent").await);
+async fn another_process_takes_over_both_kinds_of_card_and_without_the_notes_says_that_it_cannot() {
+    let (mut rig, notes) = (Rig::http("feishu").await, Arc::default());
+    restart(&mut rig, &notes);
+    let (streamed, sent, lost) = (start(&rig, "One").await, rig.sent("Sent").await, start(&rig, "Two").await);
     write(&rig, Some(&streamed), "One two", false).await.unwrap();
-    rig.channel = rig.connect(&rig.root, &[]).unwrap();
+    restart(&mut rig, &notes);
     write(&rig, Some(&streamed), "One two three", true).await.unwrap();
     rig.edit(&sent, "Edited").await.unwrap();
-    assert_eq!(rig.texts(), ["One two three", "Edited"]);
-}
-
-#[tokio::test]
-async fn an_app_without_the_scope_for_streams_still_edits() {
-    let mut rig = Rig::http("feishu").await;
-    let (streamed, sent) = (start(&rig, "One").await, rig.sent("Sent").await);
-    rig.simulator.turn_on(Condition::MayNotStream);
-    assert_eq!(kind(write(&rig, None, "Two", false).await), Unsupported);
-    rig.channel = rig.connect(&rig.root, &[]).unwrap();
-    rig.edit(&sent, "Edited").await.unwrap();
-    assert_eq!(kind(write(&rig, Some(&streamed), "One two", true).await), MessageGone);
-    assert_eq!(kind(rig.edit(&streamed, "One two").await), MessageGone);
-    assert_eq!(rig.texts(), ["One", "Edited"]);
+    restart(&mut rig, &Arc::default());
+    assert_eq!(kind(write(&rig, Some(&lost), "Two three", true).await), MessageGone);
+    assert_eq!(kind(rig.edit(&lost, "Two three").await), MessageGone);
+    assert_eq!(rig.texts(), ["One two three", "Edited", "Two"]);
 }
 
 #[tokio::test]
@@ -300,5 +307,24 @@ async fn every_type_of_message_comes_in_words_or_as_a_file() {
         let names = message.files().iter().map(IncomingFile::name);
         assert_eq!(Vec::from_iter([message.full_text()].into_iter().chain(names)).join(" "), expected);
         assert_eq!((message.address().thread(), message.names_bot()), (Some(&*id), false), "it starts a topic");
+    }
+}
+
+/// Pieces of Markdown, and of what only Feishu would act on.
+#[rustfmt::skip]
+const SYNTAX: &[&str] = &[
+    " ", "\n", "\n\n", "*", "**", "_", "~~", "`", "\n```\n", "\n- ", "\n1. ", "- [x] ", "\n> ", "\n# ", "|", "\n|-|-|\n", "[", "![",
+    "](https://a.org/)", "](img_v3_1)", "<", ">", "\\", "&", "&lt;", "$", ":", "猫", "at", "<at id=all>", "<at id=ou_1>", "</at>",
+    "<font color=red>", "<br>", "<!--", "https://a.org/", "word",
+];
+
+#[tokio::test]
+async fn no_text_makes_a_tag_a_picture_or_a_ping() {
+    let (rig, mut rng) = (Rig::in_process("feishu").await, StdRng::seed_from_u64(7));
+    rig.simulator.set_pace(false);
+    for _ in 0..2000 {
+        let markdown: String = (0..20).map(|_| *SYNTAX.choose(&mut rng).unwrap()).chain([" end"]).collect();
+        let sent = rig.send(&markdown).await;
+        assert!(sent.is_ok() && !rig.simulator.take_calls()[0].pings, "{markdown:?}: {sent:?}");
     }
 }

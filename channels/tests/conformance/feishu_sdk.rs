@@ -41,9 +41,7 @@ fn record_shapes(rig: &Rig) -> Arc<Mutex<BTreeSet<Shape>>> {
     let seen = shapes.clone();
     rig.simulator.observe_requests(move |request| {
         let (path, mut fields) = (request.path(&[]), BTreeSet::new());
-        let is_id = |pair: &[&str]| {
-            ["messages", "cards", "elements", "resources"].contains(&pair[0]) && pair[1] != "id_convert"
-        };
+        let is_id = |pair: &[&str]| ["messages", "cards", "elements", "resources"].contains(&pair[0]);
         let rest: String = path.windows(2).flat_map(|pair| ["/", if is_id(pair) { "ID" } else { pair[1] }]).collect();
         let route = format!("{} {}{rest}?{}", request.method, path[0], request.url.query().unwrap_or_default());
         add_fields("", &request.params, &mut fields);
@@ -101,8 +99,7 @@ async fn bot(rig: &Rig) -> WholeInbox {
         id
     };
     stream("One **two**").await;
-    let later = rig.connect(&rig.root, &[]).unwrap();
-    later.edit(&stream("Draft").await, Outgoing::new(chat, &replaced, "replace")).await.unwrap();
+    channel.edit(&stream("Draft").await, Outgoing::new(chat, &replaced, "replace")).await.unwrap();
 
     let (mut question, buttons) = (Outgoing::new(chat, &deploy, "deploy"), [Button::new("Yes", "yes")]);
     question.buttons = Some(&buttons);

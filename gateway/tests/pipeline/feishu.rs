@@ -1,9 +1,10 @@
 //! Feishu's streaming cards, and their fallbacks.
 
+use crate::restart::{World, open_at, outcome};
 use crate::rig::*;
 use tutur::channels::CallKind::{Edit, Send, StreamAppend, StreamStart, StreamStop};
 use tutur::channels::simulator::{Condition, Fault};
-use tutur::{Receipt, Status};
+use tutur::{Receipt, Status, Target};
 
 const NATIVE: &str = "streamMode: 'partial', nativeStreaming: true,";
 const DELTAS: [&str; 4] = ["I saw one", " **and", " two** and", " three."];
@@ -67,5 +68,25 @@ fn an_app_that_may_not_stream_previews_by_edits() {
         rig.sim.turn_on(Condition::MayNotStream);
         deliver(&rig, 2000).await;
         assert!(rig.calls(StreamStart).is_empty() && rig.calls(Edit).len() > 1);
+    });
+}
+
+#[test]
+fn a_reply_that_a_crash_breaks_off_ends_in_its_own_card() {
+    runtime().block_on(async {
+        let world = World::new("feishu", NATIVE);
+        let chat = world.sim.private_chat();
+        let first_life = async |tutur| {
+            let reply = open_at(&tutur, "r", Target::new("feishu", chat)).await;
+            type_slowly(&reply, DELTAS.into_iter().take(3), 2000).await;
+            world.sim.fail_next(&[], Fault::Hang);
+            reply.push(DELTAS[3]).unwrap();
+            reply.hand_over().await.unwrap();
+        };
+        world.live(first_life).await;
+        let receipt = world.live(async |tutur| outcome(&tutur, "r").await.unwrap()).await;
+        assert_eq!((receipt.status(), receipt.uncertain()), (Status::Delivered, 0));
+        assert_eq!(world.sim.texts(chat), ["I saw one and two and three."]);
+        assert!(world.sim.calls().iter().all(|call| call.kind != Send));
     });
 }

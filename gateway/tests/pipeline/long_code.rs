@@ -132,7 +132,7 @@ fn a_file_does_not_send_text_that_is_then_discarded() {
 fn every_platform_takes_the_file() {
     for channel in CHANNELS {
         paused(async {
-            let (sim, long) = (tutur::channels::simulator::Simulator::new(channel).unwrap(), code(400));
+            let (sim, long) = (tutur::channels::simulator::Simulator::new(channel).unwrap(), code(600));
             // On Teams a file waits in the outbox.
             let disk = tutur::SimulatedDisk::new().unwrap();
             let tutur =

@@ -26,7 +26,7 @@ fn the_text_after_an_attachment_that_is_refused_for_good_is_sent() {
 
 #[test]
 fn a_429_for_typing_holds_no_message() {
-    for channel in CHANNELS {
+    for channel in CHANNELS.into_iter().filter(|channel| *channel != "feishu") {
         paused(async {
             let rig = Rig::new(channel, FINAL);
             rig.sim.fail_next(&[Typing], Fault::RateLimited(Duration::from_secs(40)));

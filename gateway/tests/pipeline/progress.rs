@@ -91,7 +91,11 @@ fn it_takes_neither_the_sound_nor_the_quote() {
                 let (rig, reply) = open(channel, &format!("{path} {settings}")).await;
                 type_slowly(&reply, [tool("a", "search", Running), tool("a", "search", Done)], PAUSE).await;
                 let status = statuses(&rig).remove(0);
-                assert_eq!((status.silent, status.quote), (channel != "matrix", None), "{channel} {path}");
+                assert_eq!(
+                    (status.silent, status.quote),
+                    (!matches!(channel, "matrix" | "msteams" | "feishu"), None),
+                    "{channel} {path}"
+                );
                 assert!(channel == "matrix" || !status.link_preview);
                 reply.push(ANSWER).unwrap();
                 reply.finish().await;

@@ -5,7 +5,8 @@ use tutur::channels::CallKind;
 use tutur::channels::simulator::{Call, CallOutcome, Simulator};
 use tutur::{Builder, Config, Event, Receipt, Reply, Target, Tutur};
 
-pub(crate) const CHANNELS: [&str; 8] = ["telegram", "discord", "slack", "whatsapp", "signal", "matrix", "msteams", "feishu"];
+pub(crate) const CHANNELS: [&str; 8] =
+    ["telegram", "discord", "slack", "whatsapp", "signal", "matrix", "msteams", "feishu"];
 pub(crate) const EDITING: [&str; 6] = ["telegram", "discord", "slack", "matrix", "msteams", "feishu"];
 
 pub(crate) const FINAL: &str = "streamMode: 'off',";

@@ -43,7 +43,6 @@ pub(super) enum Call<'a> {
         markdown: &'a str,
         key: &'a str,
         is_first: bool,
-        is_repeat: bool,
     },
     StreamAppend(&'a MessageId, &'a str),
     StreamStop(&'a MessageId, &'a str),
@@ -272,9 +271,9 @@ impl Caller {
             Call::Delete(id) => channel.delete(address, id).await,
             Call::Typing(on) => channel.typing(address, on).await,
             Call::Draft(content) => channel.draft(self.outgoing(content)).await,
-            Call::StreamStart { markdown, key, is_first, is_repeat } => {
+            Call::StreamStart { markdown, key, is_first } => {
                 let mut part = self.stream_part(None, markdown, false);
-                (part.key, part.is_repeat, part.quote) = (key, is_repeat, self.quote(is_first));
+                (part.key, part.quote) = (key, self.quote(is_first));
                 channel.write_stream(part).await
             }
             Call::StreamGrow { id, text, sequence, is_last } => {

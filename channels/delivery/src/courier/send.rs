@@ -171,12 +171,9 @@ impl Delivery {
         let Piece { role, markdown, payload, key, as_file, .. } = self.progress.queue[0].clone();
         let buttons = self.buttons().map(<[_]>::to_vec);
         let call = match role {
-            Role::Stream => Call::StreamStart {
-                markdown: &markdown,
-                key: &key,
-                is_first: self.progress.confirmed == 0,
-                is_repeat: earlier.is_some(),
-            },
+            Role::Stream => {
+                Call::StreamStart { markdown: &markdown, key: &key, is_first: self.progress.confirmed == 0 }
+            }
             _ => Call::Send {
                 content: Content {
                     payload: &payload,

@@ -25,16 +25,8 @@ struct Entity {
     text_id: String,
     /// The id that its latest send was to give.
     message: String,
-    /// Whether it was made from a message that has its card in itself.
-    is_converted: bool,
     sequence: u64,
     uuids: HashSet<String>,
-}
-
-fn add(entity: Entity, world: &mut World) -> String {
-    let id = (7_355_372_766_134_150_000 + world.number()).to_string();
-    world.state::<Entities>().by_id.insert(id.clone(), entity);
-    id
 }
 
 pub(super) fn route(method: &str, path: &[&str], request: &Received, world: &mut World) -> Route {
@@ -43,7 +35,6 @@ pub(super) fn route(method: &str, path: &[&str], request: &Received, world: &mut
     }
     match (method, path) {
         ("POST", []) => create(request, world),
-        ("POST", ["id_convert"]) => convert(text(&request.params["message_id"]), world),
         (_, [id, rest @ ..]) => match world.state::<Entities>().by_id.get(*id).cloned() {
             // Nobody sees a change to an entity that no message points to.
             Some(entity) if !world.parents.contains_key(&entity.message) => Route::Reply(ok(json!({}))),
@@ -69,17 +60,8 @@ fn create(request: &Received, world: &mut World) -> Route {
         text_id: text(&card["body"]["elements"][0]["element_id"]).to_owned(),
         ..Entity::default()
     };
-    Route::Reply(ok(json!({ "card_id": add(entity, world) })))
-}
-
-fn convert(message: &str, world: &mut World) -> Route {
-    if !world.shows(message) {
-        return refused(NO_ENTITY);
-    }
-    let known = world.state::<Entities>().of_message.get(message).cloned();
-    let id = known
-        .unwrap_or_else(|| add(Entity { message: message.to_owned(), is_converted: true, ..Entity::default() }, world));
-    world.state::<Entities>().of_message.insert(message.to_owned(), id.clone());
+    let id = (7_355_372_766_134_150_000 + world.number()).to_string();
+    world.state::<Entities>().by_id.insert(id.clone(), entity);
     Route::Reply(ok(json!({ "card_id": id })))
 }
 
@@ -100,7 +82,7 @@ pub(super) fn send(action: &mut Action, id: &Value, world: &mut World) {
 
 /// Whether this message was sent as a pointer to an entity.
 pub(super) fn is_pointed_to_by(message: &str, world: &mut World) -> bool {
-    entity_of(message, world).is_some_and(|entity| !entity.is_converted)
+    entity_of(message, world).is_some()
 }
 
 fn entity_of<'a>(message: &str, world: &'a mut World) -> Option<&'a mut Entity> {
