@@ -56,7 +56,7 @@ impl Feishu {
     async fn post_inline(&self, message: Outgoing<'_>, msg_type: &'static str, content: String) -> Outcome {
         let place = Place { address: message.address, quote: message.quote, key: message.key };
         let id = self.post(place, msg_type, content).await?;
-        self.messages.note(&id, Known::Inline);
+        self.messages.set(id.clone(), Known::Inline);
         Ok(Ack::message(id))
     }
 

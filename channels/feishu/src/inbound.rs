@@ -101,7 +101,7 @@ impl Feishu {
         match event {
             Some(Event::Message(message)) => {
                 let job = async move {
-                    self.messages.note(message.id(), Known::Foreign);
+                    self.messages.set(message.id().to_owned(), Known::Foreign);
                     let replies_to_bot = match message.parent_that_decides(bot) {
                         Some(parent) => self.is_own(parent).await,
                         None => false,
@@ -132,7 +132,7 @@ impl Feishu {
         let Ok(Ok(message)) = timeout(WAIT_FOR_AUTHOR, self.find_message(id)).await else { return false };
         let is_own = message.sender() == Some(self.credential("appId"));
         if !is_own {
-            self.messages.note(id, Known::Foreign);
+            self.messages.set(id.to_owned(), Known::Foreign);
         }
         is_own
     }

@@ -26,7 +26,7 @@ use tutur_channel_core::{
     AccountNotes, Budget, ButtonLimits, CallKind, Channel, CredentialKey, Credentials, Failure, FailureKind,
     NativeStreaming, Platform, Profile, Scope, Transport,
 };
-use tutur_transport::{Api, authorization};
+use tutur_transport::{AccessToken, Api, People, Recent, authorization};
 
 /// A request with a card holds 30 KB. The rest is left for the card around the text.
 const TEXT_LIMIT: usize = 28_000;
@@ -100,8 +100,9 @@ fn connect(credentials: &Credentials, transport: Transport) -> Result<Arc<dyn Ch
 struct Feishu {
     api: Api,
     credentials: Credentials,
-    token: tutur_transport::AccessToken,
+    token: AccessToken,
     notes: RwLock<Option<Arc<dyn AccountNotes>>>,
-    messages: memory::Messages,
-    people: tutur_transport::People,
+    /// By a message's id, or by the key of a stream's start.
+    messages: Recent<String, memory::Known>,
+    people: People,
 }

@@ -44,7 +44,7 @@ impl Feishu {
 
     pub(crate) async fn grow_card(&self, id: &MessageId, part: StreamPart<'_>) -> Outcome {
         let Some(mut entity) = self.entity_of(id.as_str()).await? else {
-            self.messages.note(id.as_str(), Known::OutOfReach);
+            self.messages.set(id.to_string(), Known::OutOfReach);
             return Err(self.out_of_reach());
         };
         self.change_card(id, &mut entity, Change::Content(part.markdown.to_owned())).await?;
@@ -57,7 +57,7 @@ impl Feishu {
     /// Every change has the card's whole state, so a repeat under a new number does no harm.
     pub(crate) async fn change_card(&self, id: &MessageId, entity: &mut Entity, change: Change) -> Result<(), Failure> {
         entity.sequence += 1;
-        self.messages.note(id.as_str(), Known::Entity(entity.clone()));
+        self.messages.set(id.to_string(), Known::Entity(entity.clone()));
         let (method, rest) = match change {
             Change::Content(_) => (Method::PUT, format!("/elements/{}/content", card::TEXT_ID)),
             Change::Settings(_) => (Method::PATCH, "/settings".to_owned()),
@@ -81,7 +81,7 @@ impl Feishu {
     }
 
     async fn keep(&self, name: &str, entity: Entity, life: Duration) -> Result<(), Failure> {
-        self.messages.note(name, Known::Entity(entity.clone()));
+        self.messages.set(name.to_owned(), Known::Entity(entity.clone()));
         match self.notes() {
             Some(notes) => notes.set(name, &entity.id, Some(life)).await,
             None => Ok(()),

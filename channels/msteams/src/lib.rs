@@ -8,7 +8,6 @@ mod files;
 mod inbound;
 mod jwt;
 mod mentions;
-mod recent;
 mod service_urls;
 mod sign_in;
 #[cfg(feature = "simulator")]
@@ -26,7 +25,7 @@ use tutur_channel_core::{
     AccountNotes, Budget, Channel, CredentialKey, Credentials, Failure, MessageId, NativeStreaming, Platform, Profile,
     Scope, Transport,
 };
-use tutur_transport::Api;
+use tutur_transport::{Api, Recent};
 
 /// Microsoft advises 80 KB of UTF-16 for a whole message.
 const TEXT_LIMIT: usize = 40_000;
@@ -82,8 +81,8 @@ fn connect(credentials: &Credentials, transport: Transport) -> Result<Arc<dyn Ch
         verifier: jwt::Verifier::new(api(("keysRoot", "https://login.botframework.com"))?, app_id),
         bot_id: format!("28:{app_id}"),
         notes: RwLock::default(),
-        service_urls: recent::Recent::default(),
-        quotes: recent::Recent::default(),
+        service_urls: Recent::default(),
+        quotes: Recent::default(),
     }))
 }
 
@@ -95,9 +94,9 @@ struct Teams {
     bot_id: String,
     notes: RwLock<Option<Arc<dyn AccountNotes>>>,
     /// By chat.
-    service_urls: recent::Recent<String, service_urls::Known>,
+    service_urls: Recent<String, service_urls::Known>,
     /// What a message quotes, by its chat and id. A quote is part of the text, so an edit has to repeat it.
-    quotes: recent::Recent<(String, MessageId), MessageId>,
+    quotes: Recent<(String, MessageId), MessageId>,
 }
 
 impl Teams {

@@ -13,6 +13,7 @@ mod network;
 mod people;
 mod poll;
 mod proxy;
+mod recent;
 mod request;
 #[cfg(feature = "websocket")]
 mod socket;
@@ -28,6 +29,7 @@ pub use links::with_links;
 pub use people::People;
 pub use poll::{LONG_POLL, pause_after_empty_poll};
 pub use proxy::with_proxy;
+pub use recent::Recent;
 pub use request::Request;
 #[cfg(feature = "websocket")]
 pub use socket::{Socket, SocketEvent};
