@@ -320,7 +320,7 @@ fn a_first_send_without_an_answer_is_found_by_its_key_or_counted() {
                 type_slowly(&reply, [tool("a", "search", Running)], pause).await;
                 reply.push(ANSWER).unwrap();
                 let receipt = reply.finish().await;
-                let strays = usize::from(matches!(channel, "telegram" | "slack"));
+                let strays = usize::from(matches!(channel, "telegram" | "slack" | "msteams"));
                 assert_eq!((receipt.uncertain() as usize, rig.texts().len()), (strays, strays + 1), "{channel}");
                 assert_eq!((receipt.status(), receipt.messages().len()), (Status::Delivered, 1));
             });
