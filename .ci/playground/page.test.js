@@ -96,7 +96,7 @@ onPage("it plays, pauses, scrubs and skips to the end", { reducedMotion: "no-pre
 
 onPage("every channel delivers on each path that it offers", {}, async (page, a) => {
   await rerun(page, () => page.getByLabel("Reply", { exact: true }).fill("Ripe **pears** today."));
-  for (const channel of ["Discord", "Slack", "WhatsApp", "Signal", "Matrix", "Telegram"]) {
+  for (const channel of ["Discord", "Slack", "WhatsApp", "Signal", "Matrix", "Feishu", "Telegram"]) {
     await rerun(page, () => a.getByLabel("Channel").selectOption({ label: channel }));
     const edits = !["WhatsApp", "Signal"].includes(channel);
     assert.equal(await a.getByRole("radio", { name: "Preview" }).isEnabled(), edits);

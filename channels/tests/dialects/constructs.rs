@@ -228,7 +228,7 @@ fn a_message_that_shows_nothing_is_empty() {
 #[test]
 fn sizes_are_in_each_platforms_unit() {
     let sizes = dialects().map(|(_, dialect)| render(dialect, "**é🍐** <").size());
-    assert_eq!(sizes, [5, 9, 13, 7, 8, 5, 12]);
+    assert_eq!(sizes, [5, 9, 13, 7, 8, 5, 12, 15]);
 }
 
 #[test]

@@ -96,6 +96,10 @@ fn no_dialect_loses_or_repeats_a_word() {
                 // Teams' Markdown has references, and escapes the dot after an item's number.
                 let shown = match name {
                     "msteams" => shown.replace("&lt;", "<").replace("&amp;", "&").replace("\\. ", ". "),
+                    "feishu" => (b'!'..=b'~')
+                        .fold(shown, |text, sign| text.replace(&format!("&#{sign};"), &char::from(sign).to_string()))
+                        .replace("&lt;", "<")
+                        .replace("&amp;", "&"),
                     _ => shown,
                 };
                 faults

@@ -16,8 +16,8 @@ fn dialect_of(id: &str) -> &'static dyn Dialect {
     platforms().iter().find(|platform| platform.id() == id).unwrap().profile().dialect
 }
 
-fn dialects() -> [(&'static str, &'static dyn Dialect); 7] {
-    ["telegram", "discord", "slack", "whatsapp", "signal", "matrix", "msteams"].map(|id| (id, dialect_of(id)))
+fn dialects() -> [(&'static str, &'static dyn Dialect); 8] {
+    ["telegram", "discord", "slack", "whatsapp", "signal", "matrix", "msteams", "feishu"].map(|id| (id, dialect_of(id)))
 }
 
 fn render(dialect: &dyn Dialect, markdown: &str) -> Rendered {

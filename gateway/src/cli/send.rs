@@ -34,7 +34,7 @@ Exit status: 0 if the reply was delivered or silent, 1 if not, 2 for bad usage o
 pub(super) struct Args {
     /// The reply [default: standard input]
     file: Option<PathBuf>,
-    /// telegram, discord, slack, whatsapp, signal, matrix or feishu [default: the terminal]
+    /// telegram, discord, slack, whatsapp, signal, matrix, msteams or feishu [default: the terminal]
     #[arg(long)]
     channel: Option<String>,
     /// The id of the chat, channel or room, or a phone number

@@ -114,7 +114,7 @@ async fn a_hidden_link_comes_with_its_address(channel: &str) {
     );
 }
 // The others have no hidden links.
-on_platforms!(a_hidden_link_comes_with_its_address: telegram discord slack matrix msteams);
+on_platforms!(a_hidden_link_comes_with_its_address: telegram discord slack matrix msteams feishu);
 
 async fn the_backend_is_told_who_writes(channel: &str) {
     let scene = Scene::with_agent(channel, |_| {}).await;

@@ -34,7 +34,7 @@ const OPENING: &str = "The ferry leaves the north pier at nine ";
 
 /// A test for each of these platforms, in a module that is named after the function that it calls.
 macro_rules! on_platforms {
-    ($test:ident) => { crate::on_platforms!($test: telegram discord slack whatsapp signal matrix msteams); };
+    ($test:ident) => { crate::on_platforms!($test: telegram discord slack whatsapp signal matrix msteams feishu); };
     ($test:ident: $($platform:ident)+) => {
         mod $test {
             $(#[tokio::test]

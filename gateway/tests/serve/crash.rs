@@ -88,7 +88,7 @@ fn check(simulator: &Simulator, text: &str, receipt: &Value, case: &str) {
     let case = format!("{case}: {receipt} {:#?}", simulator.texts(simulator.private_chat()));
     assert_eq!(receipt["status"], "delivered", "{case}");
     let uncertain = receipt["uncertain"].as_u64().unwrap() as usize;
-    let deduplicates = matches!(simulator.platform().id(), "matrix" | "discord");
+    let deduplicates = matches!(simulator.platform().id(), "matrix" | "discord" | "feishu");
     assert!(uncertain <= usize::from(!deduplicates), "{case}");
 
     // A message that the receipt does not know is the uncertain one, and the next repeats it.
@@ -128,6 +128,8 @@ killed! {
     discord_preview_unanswered: "discord", "preview", Unanswered(2);
     matrix_blocks_answered: "matrix", "blocks", Answered(1);
     matrix_blocks_last_unanswered: "matrix", "blocks", Unanswered(PARAGRAPHS);
+    feishu_blocks_last_unanswered: "feishu", "blocks", Unanswered(PARAGRAPHS);
+    feishu_preview_unanswered: "feishu", "preview", Unanswered(1);
     matrix_final_unanswered: "matrix", "final", Unanswered(6);
     matrix_preview_unanswered: "matrix", "preview", Unanswered(1);
     slack_blocks_answered: "slack", "blocks", Answered(7);

@@ -99,7 +99,7 @@ async fn a_signal_lets_open_replies_finish_and_refuses_new_ones() {
         chat_shows(&telegram, &["One."]).await;
         gateway.signal(signal);
         let probe = async || Some(gateway.post(POST, "").await).filter(|answer| answer.status != 200);
-        crate::eventually("a refusal", probe).await.is_refused(429, "busy", "shutting down");
+        crate::support::eventually("a refusal", probe).await.is_refused(429, "busy", "shutting down");
         open.chunk(" is whole.").await;
         open.end().await.is("delivered");
         assert!(gateway.exited().await.success());
