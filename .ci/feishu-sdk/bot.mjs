@@ -30,7 +30,7 @@ async function taken(call) {
  */
 function card(content, buttons = []) {
   const elements = [{ tag: "markdown", element_id: "text", content }, ...buttons];
-  return { schema: "2.0", config: { streaming_mode: false, summary: { content } }, body: { elements } };
+  return { schema: "2.0", config: { streaming_mode: false, update_multi: true, summary: { content } }, body: { elements } };
 }
 
 /** @param {import("@larksuiteoapi/node-sdk").RawMessageEvent} event */
@@ -64,7 +64,7 @@ async function answer(event) {
   const draft = { ...card("Draft"), config: { streaming_mode: true, summary: { content: "Draft" } } };
   const { card_id } = await taken(cards.create({ data: { type: "card_json", data: JSON.stringify(draft) } }));
   await helper.send(chatId, { card: { type: "card", data: { card_id } } });
-  const ended = JSON.stringify({ config: card("Draft").config });
+  const ended = JSON.stringify({ config: { ...draft.config, streaming_mode: false } });
   await taken(cards.settings({ path: { card_id }, data: { settings: ended, sequence: 1, uuid: "end" } }));
   const whole = JSON.stringify(card("Replaced"));
   await taken(cards.update({ path: { card_id }, data: { card: { type: "card_json", data: whole }, sequence: 2, uuid: "new" } }));

@@ -25,6 +25,9 @@ struct Settings {
 #[derive(Serialize)]
 struct Config {
     streaming_mode: bool,
+    /// The route that edits a message wants this said, though it is the default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    update_multi: Option<bool>,
     /// What a notification and the list of chats show.
     summary: Summary,
 }
@@ -85,18 +88,23 @@ pub(crate) fn of_message(message: Outgoing<'_>) -> String {
         false => (Element::Markdown { element_id: TEXT_ID, content }, Summary::of_markdown(content)),
     };
     let buttons = message.buttons.unwrap_or_default().iter().map(|it| button(it, message.address.thread()));
-    card(Config { streaming_mode: false, summary }, [text].into_iter().chain(buttons).collect())
+    card(
+        Config { streaming_mode: false, update_multi: Some(true), summary },
+        [text].into_iter().chain(buttons).collect(),
+    )
 }
 
 /// The card that a stream starts with.
 pub(crate) fn streaming(content: &str) -> String {
-    let config = Config { streaming_mode: true, summary: Summary::of_markdown(content) };
+    let config = Config { streaming_mode: true, update_multi: None, summary: Summary::of_markdown(content) };
     card(config, vec![Element::Markdown { element_id: TEXT_ID, content }])
 }
 
 /// The settings that end a stream of this text.
 pub(crate) fn finished(content: &str) -> String {
-    as_text(&Settings { config: Config { streaming_mode: false, summary: Summary::of_markdown(content) } })
+    as_text(&Settings {
+        config: Config { streaming_mode: false, update_multi: None, summary: Summary::of_markdown(content) },
+    })
 }
 
 fn card(config: Config, elements: Vec<Element<'_>>) -> String {

@@ -35,6 +35,7 @@ pub(crate) fn classify(api: &Api, answer: &Answer, status: &Status) -> Failure {
         230_019 | 230_071 | 230_072 => {
             (Permanent("thread_not_found"), "the thread does not exist, or none can be made here")
         }
+        230_001 if words.contains("message_id") => (MessageGone, "there is no such message"),
         230_001 if words.contains("receive_id") => (Permanent("chat_not_found"), NO_CHAT),
         230_029 | 230_034 | 232_009 | 99_992_351..=99_992_353 | 99_992_361 => (Permanent("chat_not_found"), NO_CHAT),
         230_053 => (Permanent("blocked"), "the user has stopped the bot's messages"),

@@ -65,7 +65,9 @@ impl Received {
             let Some((head, content)) = split_once(part, b"\r\n\r\n") else { continue };
             let head = String::from_utf8_lossy(head);
             let name = head.split_once(" name=\"").and_then(|(_, name)| name.split('"').next()).unwrap_or_default();
-            match head.split_once(" filename=\"").and_then(|(_, rest)| rest.lines().next()?.strip_suffix('"')) {
+            let file = head.split_once(" filename=\"").and_then(|(_, rest)| rest.lines().next()?.strip_suffix('"'));
+            // Some clients send bytes without a file's name.
+            match file.or(head.ends_with(": application/octet-stream").then_some("")) {
                 Some(file) => {
                     let file = Attachment { name: file.replace("\\\"", "\""), size: Some(content.len()) };
                     self.file = Some((name.to_owned(), file));

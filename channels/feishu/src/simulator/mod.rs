@@ -292,6 +292,8 @@ fn patch(id: &str, request: &Received, world: &mut World) -> Route {
     let is_file = world.chat(&action.chat).find(id).is_ok_and(|message| message.attachment.is_some());
     let is_inline_card = !is_file && !entities::is_pointed_to_by(id, world);
     action.require(is_inline_card, Refusal::Invalid("230001 This message is NOT a card"));
-    cards::show(&mut action, &within(&request.params["content"]), request, world);
+    let card = within(&request.params["content"]);
+    action.require(card["config"]["update_multi"] == true, Refusal::Invalid(BAD_PARAMETER));
+    cards::show(&mut action, &card, request, world);
     Route::Act(action.into())
 }
