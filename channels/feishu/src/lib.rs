@@ -19,14 +19,14 @@ mod wire;
 #[cfg(feature = "simulator")]
 pub use simulator::SIMULATOR;
 
-use std::sync::Arc;
+use std::sync::{Arc, RwLock};
 use std::time::Duration;
 use tutur_channel_core::CallKind::{Delete, Edit, Send, StreamAppend, StreamStart, StreamStop};
 use tutur_channel_core::{
-    Budget, ButtonLimits, CallKind, Channel, CredentialKey, Credentials, Failure, FailureKind, NativeStreaming,
-    Platform, Profile, Scope, Transport,
+    AccountNotes, Budget, ButtonLimits, CallKind, Channel, CredentialKey, Credentials, Failure, FailureKind,
+    NativeStreaming, Platform, Profile, Scope, Transport,
 };
-use tutur_transport::{Api, authorization};
+use tutur_transport::{AccessToken, Api, People, Recent, authorization};
 
 /// A request with a card holds 30 KB. The rest is left for the card around the text.
 const TEXT_LIMIT: usize = 28_000;
@@ -91,6 +91,7 @@ fn connect(credentials: &Credentials, transport: Transport) -> Result<Arc<dyn Ch
         api,
         credentials: credentials.clone(),
         token: Default::default(),
+        notes: Default::default(),
         messages: Default::default(),
         people: Default::default(),
     }))
@@ -99,7 +100,9 @@ fn connect(credentials: &Credentials, transport: Transport) -> Result<Arc<dyn Ch
 struct Feishu {
     api: Api,
     credentials: Credentials,
-    token: tutur_transport::AccessToken,
-    messages: memory::Messages,
-    people: tutur_transport::People,
+    token: AccessToken,
+    notes: RwLock<Option<Arc<dyn AccountNotes>>>,
+    /// By a message's id, or by the key of a stream's start.
+    messages: Recent<String, memory::Known>,
+    people: People,
 }

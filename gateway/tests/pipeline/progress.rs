@@ -93,7 +93,7 @@ fn it_takes_neither_the_sound_nor_the_quote() {
                 let status = statuses(&rig).remove(0);
                 assert_eq!(
                     (status.silent, status.quote),
-                    (!matches!(channel, "matrix" | "msteams"), None),
+                    (!matches!(channel, "matrix" | "msteams" | "feishu"), None),
                     "{channel} {path}"
                 );
                 assert!(channel == "matrix" || !status.link_preview);
