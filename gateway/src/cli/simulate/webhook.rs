@@ -80,7 +80,7 @@ mod tests {
     #[tokio::test]
     async fn what_the_default_address_does_not_take_becomes_a_command() {
         // A server that is no gateway.
-        let url = Simulator::new("signal").unwrap().listen().await.unwrap() + "/hook";
+        let url = Simulator::new("telegram").unwrap().listen().await.unwrap() + "/hook";
         let whatsapp = Simulator::new("whatsapp").unwrap();
         let post = async |is_given| {
             whatsapp.user_says(whatsapp.private_chat(), "it's ripe");
