@@ -52,8 +52,8 @@ struct One {
 struct Place {
     #[command(flatten)]
     config: ConfigArg,
-    /// The outbox's folder, which saves reading a config and having its secrets [default: gateway.database,
-    /// else gateway.stateDir]
+    /// The outbox's folder, which saves reading a config and having its secrets. Without it, a config's
+    /// gateway.database comes first [default: gateway.stateDir]
     #[arg(long, value_name = "FOLDER")]
     state_dir: Option<PathBuf>,
 }
