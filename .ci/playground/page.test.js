@@ -1,75 +1,11 @@
-// The playground of $TUTUR, in the browser $CHROMIUM. Screenshots go to $SCREENSHOTS.
+// What the page shows. Screenshots go to $SCREENSHOTS.
 
 import assert from "node:assert/strict";
-import { spawn, spawnSync } from "node:child_process";
-import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { after, test } from "node:test";
-import { chromium } from "playwright-core";
+import { config, configCheck, onPage, reply, rerun, settled, texts, url } from "./page-support.js";
 
-/** @import { BrowserContextOptions, Locator, Page } from "playwright-core" */
+/** @import { Locator } from "playwright-core" */
 
-const { TUTUR = "", CHROMIUM, SCREENSHOTS } = process.env;
-const server = spawn(TUTUR, ["playground", "--listen", "127.0.0.1:0"], { stdio: ["ignore", "pipe", "inherit"] });
-process.on("exit", () => server.kill());
-const url = String(await once(server.stdout, "data")).match(/http\S+/)?.[0] ?? "";
-const browser = await chromium.launch({ executablePath: CHROMIUM });
-const folder = mkdtempSync(join(tmpdir(), "playground-"));
-after(async () => {
-  await browser.close();
-  server.kill();
-  rmSync(folder, { recursive: true });
-});
-
-/**
- * Tests a fresh page, which may log no error and ask nothing of another origin.
- * @param {string} name
- * @param {BrowserContextOptions} options
- * @param {(page: Page, a: Locator, b: Locator) => Promise<void>} body
- */
-function onPage(name, options, body) {
-  test(name, async () => {
-    const page = await browser.newPage({ viewport: { width: 1440, height: 960 }, reducedMotion: "reduce", ...options });
-    /** @type {string[]} */
-    const faults = [];
-    page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on("request", (request) => request.url().startsWith(url) || faults.push(request.url()));
-    await page.goto(url);
-    await settled(page);
-    await body(page, page.getByRole("region", { name: "Setup A" }), page.getByRole("region", { name: "Setup B" }));
-    assert.deepEqual(faults, []);
-    await page.close();
-  });
-}
-
-/** @param {Page} page */
-const settled = (page) => page.locator('.setup[aria-busy="false"]').nth(1).waitFor();
-
-/**
- * Does something that runs a setup again, and waits for the result.
- * @param {Page} page
- * @param {() => Promise<unknown>} action
- */
-async function rerun(page, action) {
-  await Promise.all([page.waitForResponse("**/api/run"), action()]);
-  await settled(page);
-}
-
-/** @param {Locator} setup */
-const texts = (setup) => setup.locator(".bubble > :not(footer)").allTextContents();
-
-/** @param {Locator} setup */
-const config = (setup) => setup.locator(".config textarea");
-
-/** @param {string} text */
-function configCheck(text) {
-  writeFileSync(join(folder, "tutur.json5"), text);
-  const env = { HOME: folder, DISCORD_BOT_TOKEN: "token" };
-  return spawnSync(TUTUR, ["config", "check"], { cwd: folder, env, encoding: "utf8" });
-}
+const { SCREENSHOTS } = process.env;
 
 onPage("it plays, pauses, scrubs and skips to the end", { reducedMotion: "no-preference" }, async (page, a, b) => {
   // Slow enough that it still plays when a busy machine gets to the button.
@@ -91,14 +27,15 @@ onPage("it plays, pauses, scrubs and skips to the end", { reducedMotion: "no-pre
   }
   assert.ok((await a.locator(".tracks .edit").count()) > 3);
   assert.ok((await b.locator(".tracks .pause").count()) > 0);
-  assert.match(await b.locator(".cuts li").first().innerText(), /paragraph.*message #1.*blank line/s);
+  assert.match(await b.locator(".cuts li").first().innerText(), /minimum of 200 reached.*message #1.*blank line/s);
 });
 
 onPage("every channel delivers on each path that it offers", {}, async (page, a) => {
-  await rerun(page, () => page.getByLabel("Reply", { exact: true }).fill("Ripe **pears** today."));
-  for (const channel of ["Discord", "Slack", "WhatsApp", "Signal", "Matrix", "Telegram"]) {
-    await rerun(page, () => a.getByLabel("Channel").selectOption({ label: channel }));
-    const edits = !["WhatsApp", "Signal"].includes(channel);
+  await rerun(page, () => reply(page).fill("Ripe **pears** today."));
+  const { channels } = await (await fetch(`${url}api/catalog`)).json();
+  assert.ok(channels.length >= 6);
+  for (const { id: channel, edits } of channels.reverse()) {
+    await rerun(page, () => a.getByLabel("Channel").selectOption(channel));
     assert.equal(await a.getByRole("radio", { name: "Preview" }).isEnabled(), edits);
     for (const name of ["Blocks", "Final", ...(edits ? ["Preview"] : [])]) {
       await rerun(page, () => a.getByRole("radio", { name }).click());
@@ -175,15 +112,13 @@ onPage("a bad setting gets the message of config check, and stays as typed", {},
     await sameMessage();
     assert.equal(await config(b).inputValue(), typed);
   }
-  await rerun(page, () => b.getByLabel("Tables").selectOption("off"));
-  assert.equal(await config(b).inputValue(), "{ channels: ");
   await rerun(page, () => config(b).fill("{}"));
   assert.equal(await b.getByRole("alert").count(), 0);
 });
 
 onPage("pasted text stays text", {}, async (page, a, b) => {
   const markup = `Try <img src=x onerror="document.title=1"> and <script>document.title=1</script>`;
-  await rerun(page, () => page.getByLabel("Reply", { exact: true }).fill(`${markup} [go](${url}elsewhere)`));
+  await rerun(page, () => reply(page).fill(`${markup} [go](${url}elsewhere)`));
   await rerun(page, () => b.getByLabel("Channel").selectOption("matrix"));
   for (const setup of [a, b]) {
     assert.deepEqual(await texts(setup), [`${markup} go`]);
@@ -212,11 +147,65 @@ onPage("rich messages are drawn as such, and their text stays text", {}, async (
   assert.equal(await a.locator(".formula").count(), 0);
 
   const markup = "<script>document.title=1</script>";
-  await rerun(page, () => page.getByLabel("Reply", { exact: true }).fill(`|a|b|\n|-|-|\n||${markup}|`));
+  await rerun(page, () => reply(page).fill(`|a|b|\n|-|-|\n||${markup}|`));
   assert.deepEqual(await a.locator(".bubble td").allTextContents(), ["", markup]);
   await rerun(page, () => a.getByLabel("Channel").selectOption("discord"));
   assert.equal(await a.locator(".stage .error").textContent(), "");
   assert.ok(await a.getByLabel("Rich messages").isHidden());
+});
+
+onPage("a sample offers the settings that show it in full", {}, async (page, a, b) => {
+  const turnOn = page.getByRole("button", { name: "Turn on" });
+  await rerun(page, () => page.getByLabel("Sample").selectOption("technical"));
+  await rerun(page, () => turnOn.click());
+  for (const setup of [a, b]) assert.match((await texts(setup)).join(), /the key \[redacted\]/);
+  assert.deepEqual([await a.locator(".bubble table").count(), await b.locator(".bubble table").count()], [1, 0]);
+  assert.equal(await turnOn.count(), 0);
+  await rerun(page, () => page.getByLabel("Sample").selectOption("agent"));
+  await rerun(page, () => turnOn.click());
+  await page.getByLabel("Time", { exact: true }).fill("5000");
+  for (const setup of [a, b]) assert.match((await texts(setup)).join(), /nightly build broke.*▸ read_log/s);
+  await page.screenshot({ path: `${SCREENSHOTS}/progress.png` });
+});
+
+onPage("a cut names its true cause and its key, and leads to its control", {}, async (page, _, b) => {
+  const cuts = b.locator(".cuts li");
+  const type = async (/** @type {string} */ label, /** @type {string} */ value) => {
+    await b.getByLabel(label).fill(value);
+    await rerun(page, () => page.keyboard.press("Enter"));
+  };
+  await rerun(page, () => b.getByRole("radio", { name: "Final" }).click());
+  assert.equal(await cuts.filter({ hasText: /may have 17 lines.*maxLinesPerMessage/ }).count(), 2);
+  assert.deepEqual(await b.locator(".bubble footer b").allTextContents(), ["cut: 17-line cap", "cut: 17-line cap", ""]);
+  await page.screenshot({ path: `${SCREENSHOTS}/cuts.png`, fullPage: true });
+  await b.getByRole("button", { name: "Change “Lines max”" }).first().click();
+  await page.keyboard.type("99");
+  await rerun(page, () => page.keyboard.press("Enter"));
+  assert.equal(await b.locator(".bubble").count(), 1);
+  await type("Message max", "700");
+  assert.match(await cuts.first().innerText(), /may have 700 characters.*textChunkLimit/s);
+
+  await type("Lines max", "3");
+  await rerun(page, () => b.getByRole("radio", { name: "Blocks" }).click());
+  assert.match(await cuts.nth(1).innerText(), /cut again to fit.*only 3 lines.*maxLinesPerMessage/s);
+  await rerun(page, () => reply(page).fill(`Run this.\n\n\`\`\`\n${"let one = 1111;\n".repeat(30)}\`\`\`\`\n\nDone.`));
+  await type("Block max", "490");
+  assert.match(await cuts.first().innerText(), /under its minimum.*kept whole.*490.*blockStreamingChunk.maxChars/s);
+  assert.match(await cuts.last().innerText(), /under its minimum of 200.*no more text came/s);
+});
+
+onPage("every call of a long run can be reached, and the limit on a reply is named", {}, async (page, a) => {
+  await rerun(page, () => a.getByRole("radio", { name: "Final" }).click());
+  await rerun(page, () => a.getByLabel("Split by").selectOption("newline"));
+  await rerun(page, () => reply(page).fill("Yes.\n\n".repeat(320)));
+  const [, , , calls] = (await a.locator(".figures dd").allTextContents()).map(Number);
+  for (const [tab, rows] of /** @type {const} */ ([["Cuts", 320], ["Calls", calls]])) {
+    await a.getByRole("tab", { name: tab }).click();
+    await a.getByRole("button", { name: `Show the other ${rows - 300}` }).click();
+    assert.equal(await a.getByRole("listitem").count(), rows);
+  }
+  await rerun(page, () => reply(page).fill(`${"é".repeat(999)}\n`.repeat(600)));
+  assert.match(await a.getByRole("alert").innerText(), /the reply has too many bytes.* 50000 at most/);
 });
 
 onPage("a reply's later messages are marked silent", {}, async (page, _, b) => {
@@ -253,7 +242,7 @@ onPage("a question waits for a press or a written number, which can be undone", 
 
   const label = "<img src=x>";
   const ask = { type: "ask", id: "q", text: "Which?", choices: [{ id: "a", label }] };
-  await rerun(page, () => page.getByLabel("Reply", { exact: true }).fill(JSON.stringify(ask)));
+  await rerun(page, () => reply(page).fill(JSON.stringify(ask)));
   await rerun(page, () => a.getByRole("button", { name: label }).click());
   assert.equal(await a.locator(".answer b").textContent(), label);
   assert.equal(await page.locator(".chat img").count(), 0);
@@ -297,16 +286,34 @@ for (const [name, colorScheme, width] of /** @type {const} */ ([
   ["light", "light", 1440],
   ["dark", "dark", 1440],
   ["tablet", "light", 760],
-  ["phone", "dark", 360],
+  ["phone", "dark", 320],
 ])) {
   onPage(`it fits and has its colours: ${name}`, { colorScheme, viewport: { width, height: 960 } }, async (page) => {
-    const outside = await page.evaluate(() => {
-      const shown = [...document.querySelectorAll("button, select, input, textarea, .bubble, .tracks")];
-      const room = (/** @type {Element} */ element) =>
-        (element.closest(".setup") ?? document.body).getBoundingClientRect();
-      return shown.filter((it) => it.getBoundingClientRect().right > room(it).right).map((it) => it.outerHTML);
+    // The server's list, made up to eight platforms, among them the one with the longest name.
+    const catalog = await (await fetch(`${url}api/catalog`)).json();
+    const has = (/** @type {string} */ id) => catalog.channels.some((/** @type {{ id: string }} */ it) => it.id === id);
+    catalog.channels.push(...["msteams", "feishu"].filter((id) => !has(id)).map((id) => ({ id })));
+    await page.route("**/api/catalog", (route) => route.fulfill({ json: catalog }));
+    await page.reload();
+    await settled(page);
+    assert.equal(await page.getByRole("option", { name: "Microsoft Teams" }).count(), 2);
+    const misfits = await page.evaluate(() => {
+      const all = (/** @type {string} */ selector) => [...document.querySelectorAll(selector)];
+      const right = (/** @type {Element} */ element) => element.getBoundingClientRect().right;
+      const boxes = all("button, select, input, textarea, .bubble, .tracks, .note");
+      const labels = all("html, h1, .field, .paths label, .spread, .figures div, .bubble footer");
+      const [title, clock] = all("h1, .clock").map((it) => {
+        const range = document.createRange();
+        range.selectNodeContents(it);
+        return range.getBoundingClientRect();
+      });
+      return [
+        ...boxes.filter((it) => right(it) > right(it.closest(".setup") ?? document.body)),
+        ...labels.filter((it) => it.scrollWidth > it.clientWidth),
+        ...(title.right > clock.left ? all("h1") : []),
+      ].map((it) => it.outerHTML.slice(0, 200));
     });
-    assert.deepEqual(outside, []);
+    assert.deepEqual(misfits, []);
     const background = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
     assert.equal(Number(background.match(/\d+/)) < 128, colorScheme === "dark");
     await page.getByLabel("Time", { exact: true }).fill("7400");

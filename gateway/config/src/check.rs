@@ -4,6 +4,7 @@ use super::{
     error::{KeyPath, Problems},
     hint::nearest,
     keys::Key,
+    merge_keys::MERGE_KEY,
     notices::Notice,
     scalar,
     shape::{Object, Shape},
@@ -90,7 +91,8 @@ impl Checker<'_> {
             if value.is_null() && !matches!(shape, Shape::Any) {
                 continue;
             }
-            if field.is_none() && !object.fields.is_empty() && !value.is_object() && stray::is_known(key) {
+            let is_misplaced = !object.fields.is_empty() && !value.is_object() && stray::is_known(key);
+            if field.is_none() && (is_misplaced || key == MERGE_KEY && matches!(shape, Shape::Object(_))) {
                 self.problems.add(at, stray::explain(key, object));
                 continue;
             }

@@ -36,11 +36,16 @@ pub(super) fn patterns(document: &Value, platforms: &[Platform]) -> Patterns {
         found.extend(text(&backend["apiKey"]).into_iter().chain(in_url(&backend["url"])));
         found.extend(tree::entries(&backend["headers"]).filter_map(|(name, value)| in_header(name, value.as_str()?)));
         for (name, value) in tree::entries(&backend["env"]) {
-            let is_public = has_any(name, &PUBLIC_VARIABLES) && !has_any(name, &SECRET_PARAMETERS);
+            let is_public = has_any(name, &PUBLIC_VARIABLES) && !names_a_secret(name);
             found.extend(text(value).filter(|_| !is_public).into_iter().chain(in_url(value)));
         }
     }
     Patterns::credentials(found.iter().map(String::as_str).filter(|secret| secret.chars().count() >= SHORTEST))
+}
+
+/// Whether a key, header or variable of this name is likely to hold a credential.
+pub(super) fn names_a_secret(name: &str) -> bool {
+    has_any(name, &SECRET_PARAMETERS)
 }
 
 fn has_any(name: &str, parts: &[&str]) -> bool {
@@ -51,12 +56,12 @@ fn has_any(name: &str, parts: &[&str]) -> bool {
 fn in_header(name: &str, value: &str) -> Option<String> {
     let is_scheme = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphabetic());
     let secret = value.split_once(' ').filter(|(scheme, rest)| is_scheme(scheme) && rest.len() >= SHORTEST);
-    let is_public = has_any(name, &PUBLIC_HEADERS) && !has_any(name, &SECRET_PARAMETERS);
+    let is_public = has_any(name, &PUBLIC_HEADERS) && !names_a_secret(name);
     (!is_public).then(|| secret.map_or(value, |(_, rest)| rest).to_owned())
 }
 
 fn in_url(value: &Value) -> Vec<String> {
     let Some(url) = value.as_str().and_then(|url| Url::parse(url).ok()) else { return Vec::new() };
-    let parameters = url.query_pairs().filter(|(name, _)| has_any(name, &SECRET_PARAMETERS));
+    let parameters = url.query_pairs().filter(|(name, _)| names_a_secret(name));
     parameters.map(|(_, value)| value.into_owned()).chain(url.password().map(str::to_owned)).collect()
 }

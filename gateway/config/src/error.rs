@@ -1,5 +1,6 @@
 //! What is wrong with a config, and where.
 
+use super::credentials::names_a_secret;
 use std::fmt;
 
 /// Why a config cannot be used. It names the file, each key at fault and the fix, and never shows a secret.
@@ -52,7 +53,12 @@ impl fmt::Display for Problem {
         if !self.at.0.is_empty() {
             write!(f, "{}: ", self.at)?;
         }
-        f.write_str(&self.message)
+        f.write_str(&self.message)?;
+        let is_cut = |step: &Step| matches!(step, Step::Key(name) if safe_to_show(name) != name);
+        if self.at.0.iter().any(is_cut) {
+            f.write_str(" (the rest of the key is hidden, since it may be a secret)")?;
+        }
+        Ok(())
     }
 }
 
@@ -118,16 +124,31 @@ impl fmt::Display for KeyPath {
             match step {
                 Step::Index(index) => write!(f, "[{index}]")?,
                 Step::Key(name) => {
-                    // A slip such as YAML's `{botToken:123:abc}` turns a secret into part of a key.
-                    let plain = |c: &char| c.is_alphanumeric() || "_-$.@+".contains(*c);
-                    let shown: String = name.chars().take_while(plain).take(32).collect();
+                    let shown = safe_to_show(name);
                     let dot = if position == 0 { "" } else { "." };
                     let cut = if shown.len() < name.len() { "…" } else { "" };
-                    let quote = if shown.contains('.') || name.is_empty() { "\"" } else { "" };
-                    write!(f, "{dot}{quote}{shown}{cut}{quote}")?;
+                    let is_plain = |c: char| c.is_alphanumeric() || "_-$@+<".contains(c);
+                    match !shown.is_empty() && shown.chars().all(is_plain) {
+                        true => write!(f, "{dot}{shown}{cut}")?,
+                        false => write!(f, "{dot}{:?}", format!("{shown}{cut}"))?,
+                    }
                 }
             }
         }
         Ok(())
     }
+}
+
+/// A key up to where a secret may start. A slip such as YAML's `{botToken:123:abc}` turns one into part of a key.
+fn safe_to_show(key: &str) -> &str {
+    /// A longer key with a digit in it may be a token.
+    const LONGEST_WITH_DIGITS: usize = 32;
+    const LONGEST: usize = 64;
+    let starts_value = |&(at, c): &(usize, char)| {
+        let is_gap = ":=".contains(c) || !c.is_alphanumeric() && !"_-.".contains(c) && names_a_secret(&key[..at]);
+        at > 0 && is_gap && at + c.len_utf8() < key.len()
+    };
+    let longest = if key.contains(|c: char| c.is_ascii_digit()) { LONGEST_WITH_DIGITS } else { LONGEST };
+    let end = key.char_indices().take(longest).find(starts_value).or(key.char_indices().nth(longest));
+    end.map_or(key, |(at, _)| &key[..at])
 }

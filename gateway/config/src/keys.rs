@@ -212,6 +212,13 @@ impl Key {
     }
 }
 
+/// Why a channel's section may not have this value for the setting at a dotted path, as in "has no rich messages".
+pub fn unsupported(path: &str, value: &Value, profile: &Profile) -> Option<&'static str> {
+    let group = path.split('.').next();
+    let mut keys = Key::ALL.into_iter().filter(|key| key.path() == path || Some(key.path()) == group);
+    keys.find_map(|key| key.impossible(value, profile))
+}
+
 /// The settings that may stand in one layer.
 pub(super) fn fields(level: Level) -> Vec<Field> {
     fields_under(level, "")

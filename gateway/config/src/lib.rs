@@ -13,8 +13,8 @@ mod hint;
 mod import;
 mod keys;
 mod layout;
+mod merge_keys;
 mod notices;
-mod outline;
 mod overrides;
 mod pace;
 mod program;
@@ -25,6 +25,7 @@ mod settings;
 mod shape;
 mod source;
 mod stray;
+mod syntax;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -41,6 +42,7 @@ pub use explain::Explanation;
 pub use gateway::{GatewayConfig, Limits, decoder, longest_event};
 pub use hint::choose_from;
 pub use import::{Imported, import};
+pub use keys::unsupported;
 pub use layout::TERMINAL;
 pub use notices::{Notice, Notices};
 pub use overrides::{Overrides, with_reasoning, without_reasoning_first};
@@ -48,6 +50,7 @@ pub use program::Program;
 pub use schema::schema;
 pub use settings::{BotSettings, Bounds, Coalesce, Settings};
 pub use source::parse_json5;
+pub use syntax::{Token, TokenKind, json5_tokens};
 pub use validated::Validated;
 pub use words::{
     BackendApi, BlockBreak, CommandName, DelayMode, DeliveryPath, InterimText, Reasoning, SourceStyle, StreamMode,

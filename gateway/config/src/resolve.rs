@@ -13,6 +13,10 @@ use std::{borrow::Cow, sync::Arc};
 use tutur_channels::Profile;
 use tutur_streams::redact::{Patterns, Rules, well_known_secrets};
 
+fn has_variable(text: &str) -> bool {
+    text.contains("${")
+}
+
 /// The settings that one layer writes.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Layer {
@@ -31,11 +35,20 @@ impl Layer {
     pub(super) fn read(object: &Value) -> Self {
         let written = |key: Key| {
             let value = key.path().split('.').try_fold(object, |value, name| value.get(name))?;
+            // Until its variable is expanded, the value of a weaker layer stands.
+            let is_text = matches!(key.spec().shape, Shape::Text | Shape::ShortText);
+            if !is_text && value.as_str().is_some_and(has_variable) {
+                return None;
+            }
             let is_group = matches!(key.spec().shape, Shape::Object(_));
             Some((key, if is_group { Value::Bool(value.is_object()) } else { value.clone() }))
         };
         // Patterns that do not compile have been reported, or wait for their variables.
-        let compile = |(_, list): (Key, Value)| Patterns::new(&tree::strings(&list).collect::<Vec<_>>()).ok();
+        let compile = |(_, list): (Key, Value)| {
+            let compiled = |patterns: Vec<&str>| Patterns::new(&patterns).ok();
+            compiled(tree::strings(&list).collect())
+                .or_else(|| compiled(tree::strings(&list).filter(|pattern| !has_variable(pattern)).collect()))
+        };
         let patterns = written(Key::RedactPatterns).and_then(compile).map(Arc::new);
         let mut notices = object[Key::Notices.path()].clone();
         // The one notice that has a key of its own is kept under that key, whichever way it is written.

@@ -3,6 +3,7 @@
 use super::{
     keys::Key,
     layout,
+    merge_keys::ANCHOR_PREFIX,
     shape::{Field, Object, SHORT_TEXT_CHARS, Shape},
 };
 use serde_json::{Map, Value, json};
@@ -13,6 +14,8 @@ pub fn schema() -> Value {
     definitions.insert("variable".into(), json!({ "type": "string", "pattern": "\\$\\{" }));
     let mut schema = json!({ "$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Tutur's config" });
     extend(&mut schema, object(layout::root(), &mut definitions));
+    // YAML keeps its anchors under these.
+    schema["patternProperties"] = json!({ format!("^{ANCHOR_PREFIX}"): {} });
     schema["$defs"] = definitions.into();
     schema
 }

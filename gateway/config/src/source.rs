@@ -1,6 +1,6 @@
 //! Finding a config file and parsing it.
 
-use super::{ConfigError, outline::outline, variables::Lookup};
+use super::{ConfigError, merge_keys, syntax, variables::Lookup};
 use config::{FileFormat, Format};
 use serde_json::Value;
 use std::{
@@ -41,8 +41,9 @@ pub(super) fn read(path: &Path) -> Result<Value, ConfigError> {
 /// Reads a JSON5 file whose top level may be any value.
 pub(super) fn read_any_json5(path: &Path) -> Result<Value, ConfigError> {
     let (text, origin) = (read_text(path)?, path.display().to_string());
-    let parsed = outline(&text).and_then(|()| json5::from_str(&text));
-    parsed.map_err(|error| invalid(&error, FileFormat::Json5, &origin))
+    let invalid = |cause: &dyn fmt::Display| invalid(cause, FileFormat::Json5, &origin);
+    syntax::check(&text.replace("\r\n", "\n"), FileFormat::Json5).map_err(|fault| invalid(&fault))?;
+    json5::from_str(&text).map_err(|error| invalid(&error))
 }
 
 /// Parses JSON5 text whose top level is an object.
@@ -51,33 +52,25 @@ pub fn parse_json5(text: &str, origin: &str) -> Result<Value, ConfigError> {
 }
 
 /// Only the `config` crate's parsers are used: its builder would split keys at dots, and its deserializer rounds.
-fn parse(text: &str, format: FileFormat, origin: &str) -> Result<Value, ConfigError> {
+pub(super) fn parse(text: &str, format: FileFormat, origin: &str) -> Result<Value, ConfigError> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
     let invalid = |cause: &dyn fmt::Display| invalid(cause, format, origin);
-    if format == FileFormat::Json5 {
-        if text.trim().is_empty() {
-            return Err(ConfigError::file(origin, "it is empty; write {} for no settings"));
-        }
-        outline(&text).map_err(|error| invalid(&error))?;
+    if format == FileFormat::Json5 && text.trim().is_empty() {
+        return Err(ConfigError::file(origin, "it is empty; write {} for no settings"));
     }
+    syntax::check(&text, format).map_err(|fault| invalid(&fault))?;
     let table = Format::parse(&format, None, &text).map_err(|error| match error.is::<Box<config::ConfigError>>() {
         true => ConfigError::file(origin, NOT_AN_OBJECT),
         false => invalid(&error),
     })?;
-    config::Value::new(None, table).try_deserialize().map_err(|error| invalid(&error))
+    let document = config::Value::new(None, table).try_deserialize().map_err(|error| invalid(&error))?;
+    if format == FileFormat::Yaml { merge_keys::resolve(document, &text, origin) } else { Ok(document) }
 }
 
 fn invalid(cause: &dyn fmt::Display, format: FileFormat, origin: &str) -> ConfigError {
     let format = format!("{format:?}").to_uppercase();
-    ConfigError::file(origin, format!("not valid {format}: {}", without_source(&cause.to_string())))
-}
-
-/// A parser's message without the text it quotes, which may be a secret.
-fn without_source(message: &str) -> String {
-    if message.ends_with("unsupported hash key type") {
-        return "a key must be a name; put a value that starts with `{` or `[` in quotes".into();
-    }
-    let is_excerpt = |line: &str| line.trim_start_matches(|c: char| c == ' ' || c.is_ascii_digit()).starts_with('|');
-    let lines: Vec<&str> = message.lines().filter(|line| !is_excerpt(line)).collect();
-    lines.join(": ").replace("TOML parse error at ", "")
+    let cause = cause.to_string();
+    // The loader would quote such a key, which may hold a secret.
+    let cause = if cause.ends_with("unsupported hash key type") { "a key must be a name" } else { &cause };
+    ConfigError::file(origin, format!("not valid {format}: {cause}"))
 }

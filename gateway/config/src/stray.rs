@@ -5,6 +5,7 @@ use super::{
     hint::{listed, nearest},
     keys::Key,
     layout,
+    merge_keys::MERGE_KEY,
     shape::{Object, Shape},
 };
 
@@ -16,6 +17,12 @@ pub(super) fn is_known(key: &str) -> bool {
 pub(super) fn explain(key: &str, here: &Object) -> String {
     if ["streaming", "entries", "$include"].contains(&key) {
         return "this is OpenClaw's form; `tutur config import` converts such a file".into();
+    }
+    if key == MERGE_KEY {
+        return "this merges only in YAML, and takes a mapping or a list of them, as in `<<: *name`".into();
+    }
+    if key.split_once(':').is_some_and(|(name, _)| here.field(name).is_some()) {
+        return "unknown key; put a space after the `:`".into();
     }
     if let Some((group, rest)) = key.split_once('.').filter(|(group, _)| here.field(group).is_some()) {
         let rest = KeyPath::of(rest);

@@ -27,6 +27,6 @@ pub use options::{OpenOptions, ReplyOptions};
 pub use outbox::{Listed, OpenedOutbox, Operator, Outbox};
 pub use questions::{Answer, Question, Questions, Standing, are_numbered, bot_name};
 pub use receipt::{Receipt, Status};
-pub use reply::{InputQueue, Memory, MemoryCharge, Reply, Sighting, Tap, Ticket};
+pub use reply::{InputQueue, Memory, MemoryCharge, Reply, Sighting, Tap, Ticket, delivery_options};
 pub use setup::Setup;
 pub use target::Target;

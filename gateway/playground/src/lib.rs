@@ -1,12 +1,17 @@
 #![doc = include_str!("../README.md")]
 
+mod causes;
 mod content;
+mod edit;
+mod guess;
+mod layers;
 mod model;
 mod recording;
 mod rehearsal;
 mod routes;
 mod samples;
 mod setup;
+mod storable;
 mod user;
 
 pub use content::{Align, Cell, Content, Run, Section, SectionKind};

@@ -1,6 +1,7 @@
 //! What happened in a rehearsal. Times are milliseconds from its start.
 
 use super::Content;
+use super::causes::Cause;
 use serde::Serialize;
 use std::collections::HashMap;
 use std::ops::Range;
@@ -99,13 +100,15 @@ pub struct Cut {
     pub boundary: String,
     pub size: usize,
     /// The repairs before the block's own text, that text, and the repairs after it.
-    parts: [String; 3],
+    pub(super) parts: [String; 3],
     /// The messages that carried it: several if the platform's limits had it cut again, none if it was dropped.
     pub messages: Vec<usize>,
     /// Whether the coalescer joined the next block to it.
     pub merged: bool,
+    /// Empty until they are worked out, which only the page needs.
+    pub(super) causes: Vec<Cause>,
     #[serde(skip)]
-    source: Range<usize>,
+    pub(super) block: Block,
 }
 
 /// The chat at one moment of a recording.
@@ -214,7 +217,7 @@ impl Recorder {
 
     pub(super) fn note(&mut self, at: u64, sighting: Sighting) {
         match sighting {
-            Sighting::Cut(block) => self.cuts.push(Cut::new(at, &block)),
+            Sighting::Cut(block) => self.cuts.push(Cut::new(at, block)),
             Sighting::Queued(block) => drop(self.queued.insert(block.source().start, at)),
             Sighting::Released(block) => {
                 let ready = self.queued.remove(&block.source().start).unwrap_or(at).max(self.last_confirmed);
@@ -225,9 +228,9 @@ impl Recorder {
                 let source = confirmation.source();
                 let messages: Vec<_> =
                     confirmation.message_ids().iter().filter_map(|id| self.numbers.get(id)).collect();
-                let first = self.cuts.partition_point(|cut| cut.source.start < source.start);
-                for cut in self.cuts[first..].iter_mut().take_while(|cut| cut.source.end <= source.end) {
-                    cut.merged = cut.source.end < source.end;
+                let first = self.cuts.partition_point(|cut| cut.block.source().start < source.start);
+                for cut in self.cuts[first..].iter_mut().take_while(|cut| cut.block.source().end <= source.end) {
+                    cut.merged = cut.block.source().end < source.end;
                     cut.messages = messages.iter().map(|number| **number).collect();
                 }
             }
@@ -256,7 +259,7 @@ impl Recorder {
 }
 
 impl Cut {
-    fn new(at: u64, block: &Block) -> Self {
+    fn new(at: u64, block: Block) -> Self {
         let parts = match block.text().split_once(block.original()) {
             Some((before, after)) => [before, block.original(), after],
             None => ["", block.text(), ""],
@@ -268,7 +271,8 @@ impl Cut {
             parts: parts.map(str::to_owned),
             messages: Vec::new(),
             merged: false,
-            source: block.source(),
+            causes: Vec::new(),
+            block,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The page and the two calls that it makes. They are the page's own, and no public API.
 
-use super::setup::Setup;
+use super::setup::{MOST_BYTES, Setup};
 use super::{DEFAULT_SPEED, SAMPLES};
 use actix_web::body::MessageBody;
 use actix_web::dev::{Server, ServiceRequest, ServiceResponse};
@@ -31,6 +31,7 @@ const FILES: &[(&str, &str)] = files![
     "setup.css",
     "sections.css",
     "questions.css",
+    "notes.css",
     "main.js",
     "dom.js",
     "api.js",
@@ -41,7 +42,14 @@ const FILES: &[(&str, &str)] = files![
     "sections.js",
     "questions.js",
     "timeline.js",
-    "lists.js"
+    "lists.js",
+    "causes.js",
+    "channels.js",
+    "config.js",
+    "notes.js",
+    "source.js",
+    "specs.js",
+    "storage.js"
 ];
 
 /// Serves the playground on this listener.
@@ -86,7 +94,9 @@ fn file(name: &str) -> Result<HttpResponse, Refusal> {
 }
 
 async fn catalog() -> HttpResponse {
-    let samples = SAMPLES.iter().map(|it| json!({ "title": it.title, "format": it.format.as_str(), "text": it.text }));
+    let samples = SAMPLES.iter().map(|it| {
+        json!({ "name": it.name, "title": it.title, "format": it.format.as_str(), "text": it.text, "suggests": it.suggests })
+    });
     let channels = platforms().iter().map(|platform| {
         let profile = platform.profile();
         json!({ "id": platform.id(), "edits": profile.edits, "native": profile.native.is_some(), "rich": profile.rich_messages })
@@ -96,11 +106,15 @@ async fn catalog() -> HttpResponse {
         "channels": channels.collect::<Vec<_>>(),
         "formats": Format::ALL.iter().map(|format| format.as_str()).collect::<Vec<_>>(),
         "speed": DEFAULT_SPEED,
+        "mostBytes": MOST_BYTES,
     }))
 }
 
 async fn run(body: web::Payload) -> actix_web::Result<HttpResponse> {
-    let too_large = |_| Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", "the reply or the config is too long");
+    let too_large = |_| {
+        let limit = format!("the reply and the config may each have {MOST_BYTES} bytes at most");
+        Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", limit)
+    };
     let body = body.to_bytes_limited(REQUEST_BYTES).await.map_err(too_large)??;
     let setup: Setup = serde_json::from_slice(&body).map_err(Refusal::bad_request)?;
     Ok(HttpResponse::Ok().json(web::block(move || setup.run()).await?))

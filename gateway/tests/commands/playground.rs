@@ -59,20 +59,72 @@ async fn cuts_repairs_merges_and_pauses_are_recorded() {
 }
 
 #[tokio::test]
-async fn settings_move_to_another_channel_and_credentials_do_not() {
+async fn each_cut_names_the_setting_that_made_it() {
     let playground = Playground::start().await;
-    let moved = async |token| {
-        let config = json!({ "channels": { "telegram": { "botToken": token, "humanDelay": { "mode": "natural" } } } });
-        let changes = json!({ "markdown.tables": "off", "humanDelay.minMs": null });
-        let setup =
-            json!({ "config": config.to_string(), "movedFrom": "telegram", "channel": "discord", "changes": changes });
-        json5::from_str::<Value>(playground.run(setup).await["config"].as_str().unwrap()).unwrap()["channels"].take()
+    let (lines, words) = ("- item\n".repeat(30), "word ".repeat(30));
+    let code = format!("Run this.\n\n```\n{}```", "let one = 1;\n".repeat(7));
+    let blocks = |min: u32, max: u32| json!({ "blockStreaming": true, "blockStreamingChunk": { "minChars": min, "maxChars": max }, "blockStreamingCoalesce": "off" });
+    let cause = |kind: &str, limit: u32| json!({ "kind": kind, "limit": limit });
+    let packed =
+        json!({ "blockStreaming": true, "blockStreamingBreak": "message_end", "blockStreamingChunk.maxChars": 100 });
+    let merged = json!({ "blockStreaming": true, "blockStreamingChunk.minChars": 2 });
+    for (reply, changes, causes) in [
+        (&*lines, json!({}), json!([cause("messageLines", 17)])),
+        (&lines, json!({ "streamMode": "partial" }), json!([cause("messageLines", 17)])),
+        (&lines, json!({ "textChunkLimit": 50 }), json!([cause("messageSize", 50)])),
+        (&lines, blocks(1, 900), json!([cause("recutLines", 17)])),
+        (&"a_b*c ".repeat(300), blocks(1, 2000), json!([cause("recutSize", 2000)])),
+        (&words, blocks(20, 100), json!([cause("blockMax", 100)])),
+        (&words, packed, json!([cause("blockMax", 100)])),
+        (&words, blocks(200, 300), json!([cause("shortAtEnd", 200)])),
+        (&code, blocks(50, 100), json!([cause("shortBeforeWhole", 100)])),
+        (&code, blocks(5, 100), json!([cause("blockMin", 5)])),
+        (&code, merged, json!([cause("blockMin", 2), { "kind": "merged" }])),
+        (&code, json!({ "chunkMode": "newline" }), json!([{ "kind": "everyParagraph" }])),
+    ] {
+        let outcome = playground.run(json!({ "channel": "discord", "reply": reply, "changes": changes })).await;
+        assert_eq!(outcome["recording"]["cuts"][0]["causes"], causes, "{changes} {}", outcome["error"]);
+    }
+}
+
+#[tokio::test]
+async fn a_change_is_written_to_the_layer_that_decides() {
+    let playground = Playground::start().await;
+    let config = |on_channel, on_account, on_agent| {
+        format!(
+            "{{ channels: {{ discord: {{ notify: {on_channel}, accounts: {{ a: {{ token: 't', sources: {on_account} }} }} }} }}, // mine
+               agents: {{ list: [{{ id: 7, mentions: {on_agent}, backend: {{ api: 'events', url: 'http://127.0.0.1:1' }} }}] }},
+               bindings: [{{ agentId: 7, match: {{ channel: 'discord' }} }}] }}"
+        )
     };
-    let mut discord = json!({ "token": "${DISCORD_BOT_TOKEN}", "markdown": { "tables": "off" } });
-    let both = moved("1:own").await;
-    assert_eq!((&both["telegram"]["botToken"], &both["discord"]), (&json!("1:own"), &discord));
-    discord["humanDelay"] = json!({ "mode": "natural" });
-    assert_eq!(moved("${TELEGRAM_BOT_TOKEN}").await, json!({ "discord": discord }));
+    let changes = json!({ "notify": "first", "sources": "off", "mentions": "users", "richMessages": true });
+    let setup = json!({ "channel": "discord", "config": config("'all'", "'list'", "'off'"), "changes": changes });
+    let outcome = playground.run(setup).await;
+    assert_eq!(outcome["config"], config("\"first\"", "\"off\"", "\"users\""));
+    assert_eq!(outcome["explanation"]["settings"]["mentions"], json!({ "value": "users", "from": "agent" }));
+    assert_eq!(column(&outcome["notes"], "key"), json!(["richMessages"]));
+    assert!(outcome["storable"].as_str().unwrap().contains("token: \"${DISCORD_BOT_TOKEN}\", sources: \"off\""));
+}
+
+#[tokio::test]
+async fn a_reply_in_another_format_is_recognised() {
+    let playground = Playground::start().await;
+    let (events, openai) =
+        (r#"{"type":"text_delta","text":"Hi"}"#, r#"data: {"choices":[{"delta":{"content":"Hi"}}]}"#);
+    for (reply, format, better) in [
+        ("[A link](https://example.org)", "events", json!("text")),
+        (events, "text", json!("events")),
+        (openai, "events", json!("openai")),
+        (events, "events", Value::Null),
+        (r#"{"type":"text_del"#, "events", Value::Null),
+        (r#"{"an":"answer"}"#, "text", Value::Null),
+    ] {
+        assert_eq!(
+            playground.run(json!({ "reply": reply, "format": format })).await["betterFormat"],
+            better,
+            "{reply}"
+        );
+    }
 }
 
 #[tokio::test]

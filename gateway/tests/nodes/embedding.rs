@@ -28,7 +28,9 @@ async fn an_answer_that_comes_to_one_program_reaches_the_other() {
     let inbox = other.inbox("telegram", None, &rest).unwrap();
 
     let reply = other.open(target.clone()).await.unwrap();
-    reply.push(tutur::Event::Ask(Ask::new("q", "Pay?", vec![Choice::new("yes", "Pay"), Choice::new("no", "Wait")]))).unwrap();
+    reply
+        .push(tutur::Event::Ask(Ask::new("q", "Pay?", vec![Choice::new("yes", "Pay"), Choice::new("no", "Wait")])))
+        .unwrap();
     chat_shows(&telegram, &["One.", "Pay?"]).await;
     for (id, text) in [("1", "Hm"), ("2", "Pay")] {
         inbox.deliver(Incoming::new(id, Address::new(CHAT), telegram.user(), text)).await;

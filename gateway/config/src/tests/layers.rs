@@ -246,3 +246,17 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_variable_that_is_not_expanded_leaves_the_weaker_value() {
+    use crate::ConfigExt;
+    let document = json!({
+        "agents": { "defaults": { "notify": "first" } },
+        "channels": { "telegram": { "textChunkLimit": "${A}", "notify": "${A}", "blockStreamingCoalesce": "${A}" } },
+    });
+    let config = crate::Config::unexpanded(&document, "t").validate(&[]).unwrap();
+    assert_eq!(
+        config.resolve("telegram", None, None, None).unwrap(),
+        layered("telegram", ["notify: 'first'", "", "", ""])
+    );
+}

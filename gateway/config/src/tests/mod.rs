@@ -7,6 +7,7 @@ mod layers;
 mod notices;
 mod paths;
 mod redact;
+mod syntax;
 
 use super::{Config, ConfigError, ConfigExt, Settings, Validated, parse_json5, variables::Variables};
 

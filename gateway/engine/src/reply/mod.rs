@@ -23,6 +23,7 @@ pub use handle::{Reply, Ticket};
 pub use input::InputQueue;
 pub use memory::{Memory, MemoryCharge};
 pub(crate) use progress::label;
-pub(crate) use stages::{Launch, delivery_options, start};
+pub use stages::delivery_options;
+pub(crate) use stages::{Launch, start};
 pub(crate) use step::Step;
 pub use tap::{Sighting, Tap};

@@ -163,7 +163,8 @@ fn wake_threshold(settings: &Settings) -> usize {
     }
 }
 
-pub(crate) fn delivery_options(settings: &Settings, profile: &Profile) -> DeliveryOptions {
+/// How the courier renders and sends a reply with these settings.
+pub fn delivery_options(settings: &Settings, profile: &Profile) -> DeliveryOptions {
     let mut options = DeliveryOptions::new(profile);
     options.fitter = Fitter::new(profile.dialect, settings.text_chunk_limit)
         .with_max_lines(settings.max_lines)

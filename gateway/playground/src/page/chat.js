@@ -1,3 +1,4 @@
+import { briefly } from "./causes.js";
 import { element, seconds } from "./dom.js";
 import { drawAnswer, drawButtons, isAnswered } from "./questions.js";
 import { drawSections } from "./sections.js";
@@ -18,8 +19,8 @@ const FOLLOWING = 40;
 function ending({ cuts }, number, time) {
   const cut = cuts.find(({ messages, merged }) => !merged && messages.includes(number));
   if (!cut || cut.at > time) return "";
-  if (cut.messages.at(-1) !== number) return "cut to fit the platform";
-  return cut.boundary === "end of text" ? "" : `cut: ${cut.boundary}`;
+  const cause = briefly(cut.causes, cut.messages.at(-1) === number ? "end" : "within");
+  return cause && `cut: ${cause}`;
 }
 
 /** Draws a simulated chat as it stood at a moment. */

@@ -14,6 +14,12 @@ export function element(tag, className, ...children) {
 }
 
 /**
+ * @param {string} label
+ * @param {() => void} onclick
+ */
+export const button = (label, onclick) => Object.assign(element("button", "", label), { type: "button", onclick });
+
+/**
  * @template {Element} Kind
  * @param {ParentNode} parent
  * @param {string} selector
@@ -55,16 +61,22 @@ export function connectTabs(parent, name) {
 }
 
 /**
- * Calls `action` once typing has paused.
+ * Calls `action` once typing has paused, or the field is left.
  * @param {HTMLElement} field
  * @param {() => void} action
  */
 export function afterTyping(field, action) {
   let timer = 0;
+  const act = () => {
+    clearTimeout(timer);
+    timer = 0;
+    action();
+  };
   field.addEventListener("input", () => {
     clearTimeout(timer);
-    timer = window.setTimeout(action, 350);
+    timer = window.setTimeout(act, 350);
   });
+  field.addEventListener("change", () => timer && act());
 }
 
 /** @param {number} milliseconds */

@@ -1,21 +1,25 @@
 // What is told of a whole recording: its figures, cuts and calls.
 
-import { element, seconds } from "./dom.js";
+import { briefly, wording } from "./causes.js";
+import { button, element, seconds } from "./dom.js";
+import { code, note } from "./notes.js";
+import { labelOf } from "./specs.js";
 
-/** @import { Cut, Recording } from "./api.js" */
+/** @import { Cause, Cut, Recording } from "./api.js" */
 
-const MOST_ROWS = 300;
+/** More rows are drawn only when they are asked for, since every change of a setting draws the lists anew. */
+const FIRST_ROWS = 300;
 const TAIL = 40;
 
-/** @type {Record<string, string>} */
-const REASONS = {
-  paragraph: "At a blank line, the best place there is.",
-  "line end": "At the end of a line: no blank line suited, or lines are the preference.",
-  sentence: "After a sentence: no line end suited, or sentences are the preference.",
-  "white space": "Between words, since no sentence ended within the limit.",
-  "code line": "Between lines of code that is too long for one block. The fence closes and opens again.",
-  "table row": "Between rows of a table that is too long for one block. The header is repeated.",
-  "hard cut": "Within a word, since no gap came within the limit.",
+/** Where a cut fell. @type {Record<string, string>} */
+const PLACES = {
+  paragraph: "The cut is at a blank line.",
+  "line end": "The cut is at the end of a line.",
+  sentence: "The cut is after a sentence.",
+  "white space": "The cut is between words, since no sentence ended within the limit.",
+  "code line": "The cut is between lines of code, so the code block closes and opens again.",
+  "table row": "The cut is between rows of a table, so the header is repeated.",
+  "hard cut": "The cut is within a word, since no gap came within the limit.",
   "end of text": "The model’s text, or this part of it, ended here.",
 };
 
@@ -38,10 +42,17 @@ export function figures({ firstText, ended, steps, receipt }) {
  * @param {(item: Item) => HTMLElement} draw
  */
 function list(items, draw) {
-  const drawn = [element("ol", "", ...items.slice(0, MOST_ROWS).map(draw))];
-  const rest = items.length - MOST_ROWS;
-  const note = items.length === 0 ? "None." : rest > 0 ? `And ${rest} more.` : "";
-  return note ? [...drawn, element("p", "hint", note)] : drawn;
+  if (items.length === 0) return [element("p", "hint more", "None.")];
+  const rows = element("ol", "", ...items.slice(0, FIRST_ROWS).map(draw));
+  if (items.length <= FIRST_ROWS) return [rows];
+  const showRest = () => {
+    // The button is about to go, and the keyboard's place would go with it.
+    rows.parentElement?.focus({ preventScroll: true });
+    items.slice(FIRST_ROWS).forEach((item) => rows.append(draw(item)));
+    more.remove();
+  };
+  const more = element("p", "more", button(`Show the other ${items.length - FIRST_ROWS}`, showRest));
+  return [rows, more];
 }
 
 /** @param {string} text */
@@ -58,24 +69,39 @@ function fate({ messages, merged }) {
   return messages.length === 1 ? `message ${numbers}` : "not sent";
 }
 
-/** @param {Recording} recording */
-export const cutList = ({ cuts }) =>
+/**
+ * @param {Cause} cause
+ * @param {(key: string) => void} goTo
+ */
+function drawCause(cause, goTo) {
+  const { key, full } = wording(cause);
+  if (!key) return note([full]);
+  return note([`${full} The setting is `, code(key), "."], { [`Change “${labelOf(key)}”`]: () => goTo(key) });
+}
+
+/**
+ * @param {Recording} recording
+ * @param {(key: string) => void} goTo Moves to the control for a setting.
+ */
+export const cutList = ({ cuts }, goTo) =>
   list(cuts, (cut) => {
     const [opening, text, closing] = cut.parts;
     const repair = (/** @type {string} */ added) =>
       added ? Object.assign(element("mark", "", added), { title: "Added so that the block stands alone" }) : "";
     const facts = `${cut.size} chars · ${seconds(cut.at)} · ${fate(cut)}`;
+    const heading = briefly(cut.causes, "end") || cut.boundary;
     const summary = element(
       "summary",
       "",
-      element("span", "spread", element("b", "", cut.boundary), element("span", "hint", facts)),
+      element("span", "spread", element("b", "", heading), element("span", "hint", facts)),
       element("span", "tail", tail(text), repair(tail(closing))),
-      element("span", "hint", REASONS[cut.boundary] ?? ""),
+      element("span", "hint", PLACES[cut.boundary] ?? ""),
     );
     return element(
       "li",
       "",
       element("details", "", summary, element("pre", "", repair(opening), text, repair(closing))),
+      element("div", "notes", ...cut.causes.map((cause) => drawCause(cause, goTo))),
     );
   });
 

@@ -1,70 +1,78 @@
 import { fetchCatalog } from "./api.js";
-import { afterTyping, find } from "./dom.js";
+import { find } from "./dom.js";
+import { note, showNotes } from "./notes.js";
 import { Player } from "./player.js";
 import { Setup } from "./setup.js";
+import { Source } from "./source.js";
+import { switchedOn } from "./specs.js";
+import * as storage from "./storage.js";
 
-/** @type {import("./api.js").Changes[]} */
-const FIRST_SETTINGS = [
-  { streamMode: "partial" },
+/** @type {{ channel: string, changes: import("./api.js").Changes }[]} */
+const FIRST_SETUPS = [
+  { channel: "telegram", changes: { streamMode: "partial" } },
   {
-    blockStreaming: true,
-    "blockStreamingChunk.minChars": 200,
-    "blockStreamingChunk.maxChars": 500,
-    blockStreamingCoalesce: "off",
-    "humanDelay.mode": "natural",
+    channel: "discord",
+    changes: {
+      blockStreaming: true,
+      "blockStreamingChunk.minChars": 200,
+      "blockStreamingChunk.maxChars": 500,
+      blockStreamingCoalesce: "off",
+      "humanDelay.mode": "natural",
+    },
   },
 ];
-const FIRST_CHANNELS = ["telegram", "discord"];
-
-const sample = find(document, "#sample", HTMLSelectElement);
-const format = find(document, "#format", HTMLSelectElement);
-const speed = find(document, "#speed", HTMLInputElement);
-const reply = find(document, "#reply", HTMLTextAreaElement);
+const NOT_STORED = "The browser would not store your work, so a reload will lose it. It may be too large.";
 
 /** @param {import("./api.js").Catalog} catalog */
 function start(catalog) {
-  const ownReply = new Option("Your own reply");
-  let ownText = { text: "", format: "text" };
-  /** The index of the choice made for each question so far. Both setups get the same. @type {number[]} */
-  let answers = [];
-  sample.append(...catalog.samples.map(({ title }) => new Option(title)), ownReply);
-  format.append(...catalog.formats.map((name) => new Option(name)));
-  speed.valueAsNumber = catalog.speed;
+  const save = () => {
+    // Until a setup has run, it does not know what of its config may be stored.
+    if (!setups.every((setup) => setup.hasRun)) return;
+    const isStored = storage.save({ source: source.state, setups: setups.map((setup) => setup.storable) });
+    showNotes(find(document, "#storage-notes", HTMLElement), isStored ? [] : [note([NOT_STORED])]);
+  };
+  const run = (/** @type {number | undefined} */ question = undefined) => setups.forEach((it) => it.run(question));
+  const load = (/** @type {any} */ state) => {
+    source.load(state?.source);
+    setups.forEach((setup, index) => setup.load(FIRST_SETUPS[index], state?.setups?.[index]));
+    run();
+  };
 
   const player = new Player((time, length) => setups.forEach((setup) => setup.show(time, length)));
-  const setups = FIRST_CHANNELS.map(
-    (channel, index) =>
-      new Setup("AB"[index], catalog.channels, channel, FIRST_SETTINGS[index], {
-        model: () => ({ reply: reply.value, format: format.value, speed: speed.valueAsNumber, answers }),
+  /** @type {Source} */
+  const source = new Source(catalog, {
+    save,
+    run,
+    turnOn: (keys) => setups.forEach((setup) => setup.change(switchedOn(keys.filter((key) => setup.isOff(key))))),
+  });
+  const setups = ["A", "B"].map(
+    (letter) =>
+      new Setup(letter, catalog, {
+        model: () => source.model,
+        save,
+        ran: ({ betterFormat }) => source.advise(betterFormat, (key) => setups.some((setup) => setup.isOff(key))),
         recorded: (from) => player.restart(Math.max(...setups.map((setup) => setup.length)), from),
         seek: (time) => player.seek(time),
-        answer: (question, choice) => {
-          answers = answers.slice(0, question).concat(choice ?? []);
-          setups.forEach((setup) => setup.run(question));
-        },
+        answer: (question, choice) => source.answer(question, choice),
       }),
   );
   find(document, "#setups", HTMLElement).append(...setups.map((setup) => setup.root));
 
-  const runAll = () => setups.forEach((setup) => setup.run());
-  const showSpeed = () => (find(document, "#speed-shown", HTMLElement).textContent = `${speed.value} tokens a second`);
-  const loadSample = () => {
-    ({ text: reply.value, format: format.value } = catalog.samples[sample.selectedIndex] ?? ownText);
-    answers = [];
-    runAll();
-  };
-  const keepOwnText = () => {
-    ownReply.selected = true;
-    answers = [];
-    ownText = { text: reply.value, format: format.value };
-  };
-  sample.addEventListener("change", loadSample);
-  speed.addEventListener("input", showSpeed);
-  reply.addEventListener("input", keepOwnText);
-  format.addEventListener("input", () => ownReply.selected && keepOwnText());
-  [reply, format, speed].forEach((field) => afterTyping(field, runAll));
-  showSpeed();
-  loadSample();
+  const undoPlace = find(document, "#reset-notes", HTMLElement);
+  find(document, "#reset", HTMLButtonElement).addEventListener("click", () => {
+    const before = { source: source.state, setups: setups.map((setup) => setup.state) };
+    const undo = () => {
+      undoPlace.replaceChildren();
+      load(before);
+    };
+    undoPlace.replaceChildren(note(["The page is as it was at first."], { "Bring my work back": undo }));
+    load(null);
+  });
+  // New work would be lost to the undo, so it ends the offer.
+  document.addEventListener("input", ({ target }) => {
+    if (target instanceof Element && target.closest("main")) undoPlace.replaceChildren();
+  });
+  load(storage.load());
 }
 
 fetchCatalog().then(start, (/** @type {Error} */ error) => {

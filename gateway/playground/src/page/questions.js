@@ -1,16 +1,10 @@
 // The user's side of a question: buttons to press, answers to write, and the answer that was given.
 
-import { element } from "./dom.js";
+import { button, element } from "./dom.js";
 
 /** @import { Content, Question } from "./api.js" */
 
 /** @typedef {(choice: number | null) => void} Choose Takes a choice's index; null takes the answer back. */
-
-/**
- * @param {string} label
- * @param {() => void} onclick
- */
-const button = (label, onclick) => Object.assign(element("button", "", label), { type: "button", onclick });
 
 /**
  * @param {Content["buttons"]} buttons

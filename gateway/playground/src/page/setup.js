@@ -1,70 +1,92 @@
 import { run } from "./api.js";
+import { channelName } from "./channels.js";
 import { Chat } from "./chat.js";
-import { Controls, PATHS, unsupportedOn } from "./controls.js";
-import { afterTyping, connectTabs, find } from "./dom.js";
+import { ConfigText } from "./config.js";
+import { Controls } from "./controls.js";
+import { connectTabs, find } from "./dom.js";
 import { callList, cutList, figures } from "./lists.js";
+import { setupNotes, showNotes } from "./notes.js";
+import { restored } from "./storage.js";
 import { Timeline } from "./timeline.js";
 
-/** @import { Changes, Channel, Model, Outcome, Recording } from "./api.js" */
+/** @import { Catalog, Changes, Model, Outcome, Recording } from "./api.js" */
 
-/** @type {Record<string, string>} */
-const NAMES = { whatsapp: "WhatsApp" };
+/** How long to wait before a server that is away is tried again, in milliseconds. */
+const RETRY_AFTER = 1500;
 
-/** One side of the page. Its config's text is the truth: a control asks the server to change that text. */
+/** One side of the page: a channel and a config, and what comes of delivering the reply with them. */
 export class Setup {
   root = find(document.importNode(find(document, "#setup", HTMLTemplateElement).content, true), ".setup", HTMLElement);
+  /** Whether the server has answered since it was loaded. */
+  hasRun = false;
   #channel = find(this.root, ".channel", HTMLSelectElement);
-  #paths = [...find(this.root, ".paths", HTMLElement).querySelectorAll("input")];
-  #config = find(this.root, ".config textarea", HTMLTextAreaElement);
-  #controls = new Controls(find(this.root, ".controls", HTMLElement), (changes) => this.#change(changes));
+  #config = new ConfigText(find(this.root, ".config", HTMLElement), () => this.run());
   #chat = new Chat(find(this.root, ".chat", HTMLElement), (message, choice) => this.#choose(message, choice));
+  #controls;
   #timeline;
-  #channels;
+  #catalog;
   #page;
   /** @type {Recording | null} */
   #recording = null;
-  /** What the controls have asked for and the config's text does not hold yet. @type {Changes} */
-  #changes;
-  /** The channel that the config's text was last arranged for. */
-  #arrangedFor;
   #running = false;
   #outdated = false;
-  /** The question from whose answer the next recording plays. @type {number | null} */
-  #resumeAt = null;
+  #retry = 0;
+  /** The question from whose answer the next recording plays. @type {number | undefined} */
+  #resumeAt;
 
   /**
    * @param {string} letter
-   * @param {Channel[]} channels
-   * @param {string} channel
-   * @param {Changes} settings
-   * @param {{ model: () => Model, recorded: (from: number) => void, seek: (time: number) => void,
-   *   answer: (question: number, choice: number | null) => void }} page
+   * @param {Catalog} catalog
+   * @param {{ model: () => Model, save: () => void, ran: (outcome: Outcome) => void, recorded: (from: number) => void,
+   *   seek: (time: number) => void, answer: (question: number, choice: number | null) => void }} page
    */
-  constructor(letter, channels, channel, settings, page) {
-    this.#channels = channels;
+  constructor(letter, catalog, page) {
+    this.#catalog = catalog;
     this.#page = page;
-    this.#changes = settings;
-    this.#arrangedFor = channel;
+    this.#controls = new Controls(this.root, letter, (changes) => this.change(changes));
     this.#timeline = new Timeline(find(this.root, ".timeline", HTMLElement), page.seek);
-    this.#config.value = "{}";
     this.root.ariaLabel = `Setup ${letter}`;
     find(this.root, ".letter", HTMLElement).textContent = letter;
     connectTabs(this.root, letter);
-
-    this.#channel.append(...channels.map(({ id }) => new Option(NAMES[id] ?? id[0].toUpperCase() + id.slice(1), id)));
-    this.#channel.value = channel;
-    this.#channel.addEventListener("change", () => this.#change(unsupportedOn(this.#abilities())));
-    for (const path of this.#paths) {
-      path.name = `path-${letter}`;
-      path.addEventListener("change", () => this.#change(PATHS[path.value]));
-    }
-    afterTyping(this.#config, () => this.run());
-    const copy = find(this.root, ".copy", HTMLButtonElement);
-    copy.addEventListener("click", () => this.#copy(copy));
+    this.#channel.append(...catalog.channels.map(({ id }) => new Option(channelName(id), id)));
+    this.#channel.addEventListener("change", () => this.run());
   }
 
   get length() {
     return this.#recording?.ended ?? 0;
+  }
+
+  /** All that the user has chosen and typed, credentials included. */
+  get state() {
+    return { channel: this.#channel.value, ...this.#controls.target, ...this.#config.request };
+  }
+
+  get storable() {
+    return { ...this.state, ...this.#config.storable };
+  }
+
+  /**
+   * @param {{ channel: string, changes: Changes }} first
+   * @param {unknown} stored A state, to take the place of `first`.
+   */
+  load(first, stored) {
+    const state = restored({ ...first, account: null, agent: null, config: null, hadCredentials: false }, stored);
+    this.#channel.value = state.channel;
+    this.#channel.selectedIndex = Math.max(this.#channel.selectedIndex, 0);
+    this.#controls.load(state, state.changes);
+    this.#config.load(state);
+    this.hasRun = false;
+  }
+
+  /** @param {string} key */
+  isOff(key) {
+    return this.#controls.isOff(key);
+  }
+
+  /** @param {Changes} changes */
+  change(changes) {
+    this.#config.change(changes);
+    this.run();
   }
 
   /**
@@ -79,9 +101,11 @@ export class Setup {
 
   /**
    * One request is out at a time, and an answer is dropped if anything was changed meanwhile.
-   * @param {number | null} resumeAt A question that has just been answered.
+   * @param {number} [resumeAt] A question that has just been answered.
    */
-  async run(resumeAt = null) {
+  async run(resumeAt) {
+    this.#page.save();
+    clearTimeout(this.#retry);
     this.#resumeAt = resumeAt;
     this.#outdated = true;
     if (this.#running) return;
@@ -89,17 +113,12 @@ export class Setup {
     this.root.ariaBusy = "true";
     while (this.#outdated) {
       this.#outdated = false;
-      const [channel, config] = [this.#channel.value, this.#config.value];
-      const outcome = await run({
-        ...this.#page.model(),
-        ...this.#controls.target(),
-        channel,
-        config,
-        changes: this.#changes,
-        movedFrom: channel === this.#arrangedFor ? null : this.#arrangedFor,
-      });
-      this.#outdated ||= config !== this.#config.value;
-      if (!this.#outdated) this.#take(outcome);
+      const state = this.state;
+      const outcome = await run({ ...this.#page.model(), ...state }, this.#catalog.mostBytes);
+      this.#outdated ||= state.config !== this.state.config;
+      if (this.#outdated) continue;
+      if (outcome instanceof Error) this.#awaitServer(outcome);
+      else this.#take(outcome);
     }
     this.#running = false;
     this.root.ariaBusy = "false";
@@ -114,53 +133,47 @@ export class Setup {
     if (question >= 0) this.#page.answer(question, choice);
   }
 
-  #abilities() {
-    return this.#channels[this.#channel.selectedIndex];
+  /** @param {Error} error */
+  #awaitServer(error) {
+    this.#showError(`${error.message}\nYour changes are kept, and the page keeps trying.`);
+    this.#retry = window.setTimeout(() => this.run(this.#resumeAt), RETRY_AFTER);
   }
 
-  /** @param {Changes} changes */
-  #change(changes) {
-    // Keys apply in order, so the latest go last.
-    const earlier = Object.entries(this.#changes).filter(([key]) => !(key in changes));
-    this.#changes = { ...Object.fromEntries(earlier), ...changes };
-    this.run();
+  /** @param {string} error */
+  #showError(error) {
+    for (const place of this.root.querySelectorAll(".error")) {
+      if (place.textContent !== error) place.textContent = error;
+    }
+    this.root.classList.toggle("stale", error !== "");
   }
 
   /** @param {Outcome} outcome */
-  #take({ config, targets, explanation, recording, error }) {
-    // A text that cannot be parsed takes no change, and must not be rewritten under the user once it can.
-    this.#changes = {};
-    this.#arrangedFor = this.#channel.value;
-    if (config !== null) this.#config.value = config;
-    this.root.querySelectorAll(".error").forEach((place) => (place.textContent = error));
-    this.root.classList.toggle("stale", !recording);
-    this.#config.ariaInvalid = String(!explanation);
-    for (const path of this.#paths) {
-      path.disabled = path.value === "preview" && !this.#abilities().edits;
-      if (explanation) path.checked = path.value === explanation.path;
-    }
-    if (targets && this.#controls.offer(targets)) this.#outdated = true;
-    if (explanation) this.#controls.show(explanation, this.#abilities());
-    if (!recording) return;
-
-    this.#recording = recording;
-    this.root.dataset.channel = this.#channel.value;
-    find(this.root, ".figures", HTMLElement).replaceChildren(...figures(recording));
-    find(this.root, ".cuts", HTMLElement).replaceChildren(...cutList(recording));
-    find(this.root, ".calls", HTMLElement).replaceChildren(...callList(recording));
-    const resumed = this.#resumeAt === null ? undefined : recording.questions[this.#resumeAt];
-    this.#page.recorded(resumed?.answer?.at ?? resumed?.shown ?? 0);
+  #take(outcome) {
+    const channel = this.#catalog.channels[this.#channel.selectedIndex];
+    const moveTo = (/** @type {string} */ id) => {
+      this.#channel.value = id;
+      this.#channel.focus();
+      this.run();
+    };
+    this.hasRun = true;
+    this.root.dataset.channel = channel.id;
+    this.#config.take(outcome);
+    this.#controls.show(outcome, channel);
+    this.#showError(outcome.error ?? "");
+    const notes = setupNotes(outcome, channel.id, this.state.config !== null, moveTo);
+    showNotes(find(this.root, ".settings .notes", HTMLElement), notes);
+    this.#page.save();
+    this.#page.ran(outcome);
+    if (outcome.recording) this.#draw(outcome.recording);
   }
 
-  /** @param {HTMLButtonElement} button */
-  async #copy(button) {
-    try {
-      await navigator.clipboard.writeText(this.#config.value);
-      button.textContent = "Copied";
-    } catch {
-      this.#config.select();
-      button.textContent = "Selected";
-    }
-    setTimeout(() => (button.textContent = "Copy"), 1500);
+  /** @param {Recording} recording */
+  #draw(recording) {
+    this.#recording = recording;
+    find(this.root, ".figures", HTMLElement).replaceChildren(...figures(recording));
+    find(this.root, ".cuts", HTMLElement).replaceChildren(...cutList(recording, (key) => this.#controls.focus(key)));
+    find(this.root, ".calls", HTMLElement).replaceChildren(...callList(recording));
+    const resumed = this.#resumeAt === undefined ? undefined : recording.questions[this.#resumeAt];
+    this.#page.recorded(resumed?.answer?.at ?? resumed?.shown ?? 0);
   }
 }

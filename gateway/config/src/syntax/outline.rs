@@ -1,7 +1,7 @@
 //! A pass over JSON5 for what its parser lets by: a repeated key, of which the first would be lost unseen,
 //! numbers that JSON cannot hold, and nesting that would overflow the stack.
 
-use super::error::KeyPath;
+use crate::error::KeyPath;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use std::{collections::HashSet, fmt};
 
