@@ -39,7 +39,7 @@ onPage("work outlives a reload, Back and a new tab, and Start over can be undone
   const mine = [["My own words."], "My own words.", "slack", "bullets", BOT];
   await page.reload();
   assert.deepEqual(await work(), mine);
-  await page.goto(`${url}icon.svg`);
+  await page.goto("about:blank");
   await page.goBack();
   assert.deepEqual(await work(), mine);
   const tab = await page.context().newPage();

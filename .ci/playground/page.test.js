@@ -48,11 +48,11 @@ onPage("every channel delivers on each path that it offers", {}, async (page, a)
 });
 
 onPage("a status message is removed, and a draft gives way", {}, async (page, a) => {
-  await rerun(page, () => a.getByLabel("Native streaming").selectOption("on"));
+  await rerun(page, () => a.getByLabel("Native stream").selectOption("on"));
   assert.equal(await a.locator(".bubble").count(), 1);
   await page.getByLabel("Time", { exact: true }).fill("3000");
   assert.match(await a.locator(".bubble footer").innerText(), /draft/);
-  await rerun(page, () => a.getByLabel("Native streaming").selectOption("off"));
+  await rerun(page, () => a.getByLabel("Native stream").selectOption("off"));
   await rerun(page, () => a.getByLabel("Shows").selectOption("progress"));
   assert.equal(await a.locator(".tracks .delete").count(), 1);
   assert.match(await a.locator(".bubble footer").innerText(), /#2/);
@@ -163,7 +163,7 @@ onPage("a sample offers the settings that show it in full", {}, async (page, a, 
   assert.equal(await turnOn.count(), 0);
   await rerun(page, () => page.getByLabel("Sample").selectOption("agent"));
   await rerun(page, () => turnOn.click());
-  await page.getByLabel("Time", { exact: true }).fill("5000");
+  await page.getByLabel("Time", { exact: true }).fill("4000");
   for (const setup of [a, b]) assert.match((await texts(setup)).join(), /nightly build broke.*▸ read_log/s);
   await page.screenshot({ path: `${SCREENSHOTS}/progress.png` });
 });
@@ -175,8 +175,8 @@ onPage("a cut names its true cause and its key, and leads to its control", {}, a
     await rerun(page, () => page.keyboard.press("Enter"));
   };
   await rerun(page, () => b.getByRole("radio", { name: "Final" }).click());
-  assert.equal(await cuts.filter({ hasText: /may have 17 lines.*maxLinesPerMessage/ }).count(), 2);
-  assert.deepEqual(await b.locator(".bubble footer b").allTextContents(), ["cut: 17-line cap", "cut: 17-line cap", ""]);
+  assert.equal(await cuts.filter({ hasText: /may have 17 lines.*maxLinesPerMessage/ }).count(), 1);
+  assert.deepEqual(await b.locator(".bubble footer b").allTextContents(), ["cut: 17-line cap", ""]);
   await page.screenshot({ path: `${SCREENSHOTS}/cuts.png`, fullPage: true });
   await b.getByRole("button", { name: "Change “Lines max”" }).first().click();
   await page.keyboard.type("99");
@@ -204,7 +204,9 @@ onPage("every call of a long run can be reached, and the limit on a reply is nam
     await a.getByRole("button", { name: `Show the other ${rows - 300}` }).click();
     assert.equal(await a.getByRole("listitem").count(), rows);
   }
-  await rerun(page, () => reply(page).fill(`${"é".repeat(999)}\n`.repeat(600)));
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  await page.evaluate(() => navigator.clipboard.writeText(`${"café ".repeat(200)}\n`.repeat(1000)));
+  await rerun(page, () => reply(page).press("ControlOrMeta+v"));
   assert.match(await a.getByRole("alert").innerText(), /the reply has too many bytes.* 50000 at most/);
 });
 

@@ -31,6 +31,10 @@ pub(super) enum Cause {
     Structure,
     /// `blockStreamingCoalesce` joined the next block to it.
     Merged,
+    /// The next block was not joined to it, since that would pass `blockStreamingCoalesce.maxChars`.
+    MergeFull(usize),
+    /// The next block was not joined to it, since it came after `blockStreamingCoalesce.idleMs`.
+    MergeIdle(u64),
     /// It was cut again, since it passes `maxLinesPerMessage`.
     RecutLines(usize),
     /// It was cut again, since it passes `textChunkLimit` once it is formatted.
@@ -43,17 +47,20 @@ pub(super) fn explain(cuts: &mut [Cut], settings: &Settings, profile: &Profile) 
     let mut message: Option<Block> = None;
     for index in 0..cuts.len() {
         let mut causes = Vec::from_iter(judge.end_of(&cuts[index], &cuts[index + 1..]));
-        let cut = &mut cuts[index];
+        let cut = &cuts[index];
         let joiner = settings.chunk.break_preference;
         if message.as_mut().is_none_or(|merged| merged.try_merge(cut.block.clone(), joiner, usize::MAX).is_err()) {
             message = Some(cut.block.clone());
         }
         if cut.merged {
             causes.push(Cause::Merged);
-        } else if let Some(message) = message.take().filter(|_| cut.messages.len() > 1) {
-            causes.extend(judge.recuts(message.text()));
+        } else if let Some(message) = message.take() {
+            causes.extend(cuts.get(index + 1).and_then(|next| judge.unmerged(&message, &next.block)));
+            if cut.messages.len() > 1 {
+                causes.extend(judge.recuts(message.text()));
+            }
         }
-        cut.causes = causes;
+        cuts[index].causes = causes;
     }
 }
 
@@ -63,10 +70,14 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
+    fn streams_blocks(&self) -> bool {
+        self.settings.path == DeliveryPath::Blocks && self.settings.block_break == BlockBreak::TextEnd
+    }
+
     fn end_of(&self, cut: &Cut, later: &[Cut]) -> Option<Cause> {
-        let Settings { path, block_break, chunk, chunk_mode, .. } = *self.settings;
+        let Settings { path, chunk, chunk_mode, .. } = *self.settings;
         let (boundary, is_short) = (cut.block.boundary(), cut.size < chunk.min_chars);
-        let streams = path == DeliveryPath::Blocks && block_break == BlockBreak::TextEnd;
+        let streams = self.streams_blocks();
         let is_preferred = match boundary {
             Boundary::Paragraph => true,
             Boundary::Newline => chunk.break_preference != BreakPreference::Paragraph,
@@ -87,13 +98,14 @@ impl Judge<'_> {
     /// The cap on lines is the cause if the message would hold more without it.
     fn message_limit(&self, cut: &Cut, later: &[Cut]) -> Cause {
         let (text, whole_size) = self.text_from(cut, later);
-        if whole_size.is_some() && self.fitter.fits(&text) {
+        if whole_size.is_some_and(|size| size <= self.fitter.limit()) && self.fitter.fits(&text) {
             return Cause::Structure;
         }
         let own_bytes = cut.parts[0].len() + cut.parts[1].len();
-        let binds = |_: &usize| {
+        let binds = |cap: &usize| {
+            let is_tall = |markdown: &str| markdown.lines().count() > *cap || !self.fitter.fits(markdown);
             let uncapped = self.fitter.clone().with_max_lines(None).cut_from(&text, 0).next();
-            uncapped.is_some_and(|((markdown, _), end)| end > own_bytes && !self.fitter.fits(&markdown))
+            uncapped.is_some_and(|((markdown, _), end)| end > own_bytes && is_tall(&markdown))
         };
         self.settings.max_lines.filter(binds).map_or(Cause::MessageSize(self.fitter.limit()), Cause::MessageLines)
     }
@@ -111,6 +123,17 @@ impl Judge<'_> {
             }
         }
         (text, None)
+    }
+
+    /// Why the next block of the same text has a message of its own, where blocks are merged.
+    fn unmerged(&self, message: &Block, next: &Block) -> Option<Cause> {
+        let could_merge = self.streams_blocks() && message.is_mergeable() && message.boundary() != Boundary::End;
+        let merging = self.settings.coalesce.filter(|_| could_merge)?;
+        let merges = |most| message.clone().try_merge(next.clone(), self.settings.chunk.break_preference, most).is_ok();
+        match merges(merging.max_chars) {
+            true => Some(Cause::MergeIdle(merging.idle_ms)),
+            false => merges(usize::MAX).then_some(Cause::MergeFull(merging.max_chars)),
+        }
     }
 
     fn recuts(&self, markdown: &str) -> impl Iterator<Item = Cause> {

@@ -63,11 +63,17 @@ async fn each_cut_names_the_setting_that_made_it() {
     let playground = Playground::start().await;
     let (lines, words) = ("- item\n".repeat(30), "word ".repeat(30));
     let code = format!("Run this.\n\n```\n{}```", "let one = 1;\n".repeat(7));
-    let blocks = |min: u32, max: u32| json!({ "blockStreaming": true, "blockStreamingChunk": { "minChars": min, "maxChars": max }, "blockStreamingCoalesce": "off" });
+    let blocks = |min: u32, max: u32| {
+        let chunk = json!({ "minChars": min, "maxChars": max });
+        json!({ "blockStreaming": true, "blockStreamingChunk": chunk, "blockStreamingCoalesce": "off" })
+    };
+    let merged = |max: u32, idle: u32| {
+        let coalesce = json!({ "minChars": 1, "maxChars": max, "idleMs": idle });
+        json!({ "blockStreaming": true, "blockStreamingChunk.minChars": 2, "blockStreamingCoalesce": coalesce })
+    };
+    let mut packed = blocks(20, 100);
+    packed["blockStreamingBreak"] = "message_end".into();
     let cause = |kind: &str, limit: u32| json!({ "kind": kind, "limit": limit });
-    let packed =
-        json!({ "blockStreaming": true, "blockStreamingBreak": "message_end", "blockStreamingChunk.maxChars": 100 });
-    let merged = json!({ "blockStreaming": true, "blockStreamingChunk.minChars": 2 });
     for (reply, changes, causes) in [
         (&*lines, json!({}), json!([cause("messageLines", 17)])),
         (&lines, json!({ "streamMode": "partial" }), json!([cause("messageLines", 17)])),
@@ -79,7 +85,9 @@ async fn each_cut_names_the_setting_that_made_it() {
         (&words, blocks(200, 300), json!([cause("shortAtEnd", 200)])),
         (&code, blocks(50, 100), json!([cause("shortBeforeWhole", 100)])),
         (&code, blocks(5, 100), json!([cause("blockMin", 5)])),
-        (&code, merged, json!([cause("blockMin", 2), { "kind": "merged" }])),
+        (&code, merged(200, 9000), json!([cause("blockMin", 2), { "kind": "merged" }])),
+        (&code, merged(100, 9000), json!([cause("blockMin", 2), cause("mergeFull", 100)])),
+        (&code, merged(200, 10), json!([cause("blockMin", 2), cause("mergeIdle", 10)])),
         (&code, json!({ "chunkMode": "newline" }), json!([{ "kind": "everyParagraph" }])),
     ] {
         let outcome = playground.run(json!({ "channel": "discord", "reply": reply, "changes": changes })).await;

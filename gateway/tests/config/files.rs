@@ -73,8 +73,7 @@ fn a_syntax_error_gives_the_line_and_never_its_text() {
 
 #[test]
 fn yaml_shares_settings_with_a_merge_key() {
-    let text = "x-blocks: &blocks\n  blockStreaming: true\nchannels:\n  discord:\n    <<: *blocks\n    token: t\n";
-    let report = Home::with("tutur.yaml", text).run("config check").success();
+    let report = Home::with("tutur.yaml", include_str!("samples/merged.yaml")).run("config check").success();
     assert!(report.ends_with("ok\n  discord, account default: blocks\n"), "{report}");
 }
 

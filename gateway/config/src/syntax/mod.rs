@@ -12,6 +12,7 @@ use config::FileFormat;
 use json5::{ErrorCode, Position};
 use serde::de::IgnoredAny;
 
+const MAX_DEPTH: usize = 64;
 const NEEDS_QUOTES: &str = "this text needs quotes around it, as in \"text\"";
 
 /// What is wrong at a byte of the text.
@@ -26,10 +27,15 @@ impl Fault {
     }
 }
 
+fn too_deep() -> String {
+    format!("nested more than {MAX_DEPTH} deep")
+}
+
 /// Gives the place and the cause of the first fault.
 pub(crate) fn check(text: &str, format: FileFormat) -> Result<(), String> {
     let Err(fault) = parse(text, format) else { return Ok(()) };
-    let Fault { at, cause } = slips::behind(text, format, fault.at).unwrap_or(fault);
+    let slip = (fault.cause != too_deep()).then(|| slips::behind(text, format, fault.at)).flatten();
+    let Fault { at, cause } = slip.unwrap_or(fault);
     let Position { line, column } = Position::from_offset(text.floor_char_boundary(at), text);
     Err(format!("line {}, column {}: {cause}", line + 1, column + 1))
 }

@@ -1,11 +1,10 @@
 //! A pass over JSON5 for what its parser lets by: a repeated key, of which the first would be lost unseen,
 //! numbers that JSON cannot hold, and nesting that would overflow the stack.
 
+use super::{MAX_DEPTH, too_deep};
 use crate::error::KeyPath;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use std::{collections::HashSet, fmt};
-
-const MAX_DEPTH: usize = 64;
 
 pub(super) fn outline(text: &str) -> Result<(), json5::Error> {
     Outline(0).deserialize(&mut json5::Deserializer::from_str(text))
@@ -20,7 +19,7 @@ impl<'de> DeserializeSeed<'de> for Outline {
 
     fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
         if self.0 > MAX_DEPTH {
-            return Err(de::Error::custom(format_args!("nested more than {MAX_DEPTH} deep")));
+            return Err(de::Error::custom(too_deep()));
         }
         deserializer.deserialize_any(self)
     }

@@ -1,12 +1,10 @@
 //! A pass over YAML for its faults, which the loader reports with no place or in its own terms.
 
-use super::{Fault, NEEDS_QUOTES, offset};
+use super::{Fault, MAX_DEPTH, NEEDS_QUOTES, offset, too_deep};
 use crate::error::KeyPath;
 use std::collections::HashSet;
 use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::scanner::{Marker, ScanError, TScalarStyle};
-
-const MAX_DEPTH: usize = 64;
 
 /// A mapping or a list that is being read.
 #[derive(Default)]
@@ -61,7 +59,7 @@ fn walk(text: &str) -> Result<Vec<String>, Fault> {
         }
         if matches!(event, Event::MappingStart(..) | Event::SequenceStart(..)) {
             if depth > MAX_DEPTH {
-                report(&format!("nested more than {MAX_DEPTH} deep"));
+                report(&too_deep());
             }
             open.push(Collection { is_mapping: matches!(event, Event::MappingStart(..)), ..Collection::default() });
         }

@@ -9,12 +9,12 @@ const CAUSES = {
   messageLines: (limit) => ({
     key: "maxLinesPerMessage",
     brief: `${limit}-line cap`,
-    full: `A message may have ${limit} lines, and more text would pass that.`,
+    full: `A message may have ${limit} lines. Only a code block or a table may run past that.`,
   }),
   messageSize: (limit) => ({
     key: "textChunkLimit",
     brief: `${limit}-character limit`,
-    full: `A message may have ${limit} characters once it is formatted, and more text would pass that.`,
+    full: `A message may have ${limit} characters, and more text would pass that.`,
   }),
   blockMin: (limit) => ({
     key: "blockStreamingChunk.minChars",
@@ -47,6 +47,16 @@ const CAUSES = {
     key: "blockStreamingCoalesce",
     brief: "",
     full: "The next block was merged with it, so the message goes on.",
+  }),
+  mergeFull: (limit) => ({
+    key: "blockStreamingCoalesce.maxChars",
+    brief: `merge maximum of ${limit}`,
+    full: `The next block was not merged with it, because together they would pass ${limit} characters.`,
+  }),
+  mergeIdle: (limit) => ({
+    key: "blockStreamingCoalesce.idleMs",
+    brief: `merge wait of ${limit} ms`,
+    full: `The next block was not merged with it, because it did not come within ${limit} ms.`,
   }),
   recutLines: (limit) => ({
     key: "maxLinesPerMessage",

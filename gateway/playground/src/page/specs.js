@@ -37,7 +37,7 @@ export const SPECS = [
   { key: "draftChunk.maxChars", label: "Step max" },
   {
     key: "nativeStreaming",
-    label: "Native streaming",
+    label: "Native stream",
     choices: SWITCH,
     shows: (explanation, { native }) => native && onPreview(explanation),
   },
@@ -47,6 +47,7 @@ export const SPECS = [
   { key: "blockStreamingBreak", label: "Send at", choices: named("text_end", "message_end") },
   { key: "blockStreamingCoalesce", label: "Merge blocks", choices: { on: {}, off: "off" } },
   { key: "blockStreamingCoalesce.minChars", label: "Merge min" },
+  { key: "blockStreamingCoalesce.maxChars", label: "Merge max" },
   { key: "blockStreamingCoalesce.idleMs", label: "Merge idle, ms" },
   { key: "humanDelay.mode", label: "Pauses", choices: named("off", "natural", "custom") },
   { key: "humanDelay.minMs", label: "Pause min, ms", shows: withCustomPauses },
@@ -69,7 +70,7 @@ export const SPECS = [
     heldBy: progressMode,
   },
   { key: "sources", label: "Sources", choices: named("list", "off") },
-  { key: "reasoningFirst", label: "Starts in thought", choices: SWITCH },
+  { key: "reasoningFirst", label: "Thinks first", choices: SWITCH },
   { key: "redact.secrets", label: "Hide secrets", choices: SWITCH },
 ];
 

@@ -1,0 +1,7 @@
+x-blocks: &blocks
+  blockStreaming: true
+
+channels:
+  discord:
+    <<: *blocks
+    token: t
