@@ -83,8 +83,10 @@ onPage("what is stored may be damaged or bad, and the page still works", {}, asy
   assert.equal(await b.getByRole("alert").count(), 0);
   const odd = { source: { sample: "gone", written: { own: 1 }, answers: 2 }, setups: [{ channel: "irc" }, 3] };
   for (const text of ["{", JSON.stringify(odd)]) {
-    await page.evaluate((text) => Object.keys(sessionStorage).forEach((key) => sessionStorage.setItem(key, text)), text);
-    await page.evaluate(() => localStorage.clear());
+    await page.evaluate((text) => {
+      localStorage.clear();
+      Object.keys(sessionStorage).forEach((key) => sessionStorage.setItem(key, text));
+    }, text);
     await page.reload();
     await settled(page);
     assert.match((await texts(b)).join(), /Retrying without a stampede/);

@@ -35,11 +35,14 @@ impl Node {
     fn read<'a>(tokens: &mut Peekable<impl Iterator<Item = Token<'a>>>) -> Option<Self> {
         let first = tokens.next()?;
         let mut node = Self { span: first.start..first.end(), entries: Vec::new() };
-        while first.kind == TokenKind::Open {
+        if first.kind != TokenKind::Open {
+            return Some(node);
+        }
+        loop {
             let next = *tokens.peek()?;
             if next.kind == TokenKind::Close {
                 node.span.end = tokens.next()?.end();
-                break;
+                return Some(node);
             }
             let key = match first.text {
                 "[" => node.entries.len().to_string(),
@@ -49,7 +52,6 @@ impl Node {
             let comma = tokens.next_if(|token| token.kind == TokenKind::Comma).map(|token| token.start);
             node.entries.push(Entry { key, start: next.start, value, comma });
         }
-        Some(node)
     }
 }
 

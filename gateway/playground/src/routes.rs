@@ -95,7 +95,8 @@ fn file(name: &str) -> Result<HttpResponse, Refusal> {
 
 async fn catalog() -> HttpResponse {
     let samples = SAMPLES.iter().map(|it| {
-        json!({ "name": it.name, "title": it.title, "format": it.format.as_str(), "text": it.text, "suggests": it.suggests })
+        let format = it.format.as_str();
+        json!({ "name": it.name, "title": it.title, "format": format, "text": it.text, "suggests": it.suggests })
     });
     let channels = platforms().iter().map(|platform| {
         let profile = platform.profile();

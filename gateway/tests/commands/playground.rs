@@ -100,8 +100,10 @@ async fn a_change_is_written_to_the_layer_that_decides() {
     let playground = Playground::start().await;
     let config = |on_channel, on_account, on_agent| {
         format!(
-            "{{ channels: {{ discord: {{ notify: {on_channel}, accounts: {{ a: {{ token: 't', sources: {on_account} }} }} }} }}, // mine
-               agents: {{ list: [{{ id: 7, mentions: {on_agent}, backend: {{ api: 'events', url: 'http://127.0.0.1:1' }} }}] }},
+            "{{ channels: {{ discord: {{ notify: {on_channel}, // mine
+                 accounts: {{ a: {{ token: 't', sources: {on_account} }} }} }} }},
+               agents: {{ list: [{{ id: 7, mentions: {on_agent},
+                 backend: {{ api: 'events', url: 'http://127.0.0.1:1' }} }}] }},
                bindings: [{{ agentId: 7, match: {{ channel: 'discord' }} }}] }}"
         )
     };

@@ -90,9 +90,8 @@ fn quoted(text: &str, quote: char, has_escapes: bool) -> (TokenKind, usize) {
         match character {
             '\n' | '\r' => return (TokenKind::OpenQuote, at),
             '\\' if has_escapes => {
-                if characters.next().is_some_and(|(_, escaped)| escaped == '\r') {
-                    characters.next_if(|(_, next)| *next == '\n');
-                }
+                let escaped = characters.next().map(|(_, escaped)| escaped);
+                characters.next_if(|(_, next)| escaped == Some('\r') && *next == '\n');
             }
             _ if character == quote => return (TokenKind::Quoted, at + 1),
             _ => {}

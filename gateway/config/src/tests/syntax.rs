@@ -26,7 +26,10 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     #[test]
-    fn a_message_never_repeats_a_value(before in r#"[]\[{}:=,"'\\/*#$& \n\ra1é-]{0,12}"#, after in r#"[]\[{},"' \n]{0,6}"#) {
+    fn a_message_never_repeats_a_value(
+        before in r#"[]\[{}:=,"'\\/*#$& \n\ra1é-]{0,12}"#,
+        after in r#"[]\[{},"' \n]{0,6}"#,
+    ) {
         for (_, format) in FORMATS {
             if let Err(error) = parse(&format!("{before}token: hush{after}"), format, "t") {
                 prop_assert!(!error.to_string().contains("hush"), "{error}");
