@@ -62,6 +62,6 @@ fn in_header(name: &str, value: &str) -> Option<String> {
 
 fn in_url(value: &Value) -> Vec<String> {
     let Some(url) = value.as_str().and_then(|url| Url::parse(url).ok()) else { return Vec::new() };
-    let parameters = url.query_pairs().filter(|(name, _)| names_a_secret(name));
+    let parameters = url.query_pairs().filter(|(name, _)| has_any(name, &SECRET_PARAMETERS));
     parameters.map(|(_, value)| value.into_owned()).chain(url.password().map(str::to_owned)).collect()
 }

@@ -5,9 +5,9 @@ mod bot;
 mod errors;
 mod layers;
 mod notices;
+mod parsing;
 mod paths;
 mod redact;
-mod syntax;
 
 use super::{Config, ConfigError, ConfigExt, Settings, Validated, parse_json5, variables::Variables};
 

@@ -8,7 +8,7 @@ const FORMATS: [(&str, FileFormat); 3] = [("json5", Json5), ("toml", Toml), ("ya
 
 #[test]
 fn each_slip_gets_its_place_and_its_cause() {
-    let lines = include_str!("syntax.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let lines = include_str!("parsing.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
     let lines: Vec<&str> = lines.collect();
     let mut wrong = Vec::new();
     for case in lines.chunks(2) {
