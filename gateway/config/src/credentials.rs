@@ -38,11 +38,16 @@ pub(super) fn patterns(document: &Value, platforms: &[Platform]) -> Patterns {
         found.extend(text(&backend["apiKey"]).into_iter().chain(in_url(&backend["url"])));
         found.extend(tree::entries(&backend["headers"]).filter_map(|(name, value)| in_header(name, value.as_str()?)));
         for (name, value) in tree::entries(&backend["env"]) {
-            let is_public = has_any(name, &PUBLIC_VARIABLES) && !has_any(name, &SECRET_PARAMETERS);
+            let is_public = has_any(name, &PUBLIC_VARIABLES) && !names_a_secret(name);
             found.extend(text(value).filter(|_| !is_public).into_iter().chain(in_url(value)));
         }
     }
     Patterns::credentials(found.iter().map(String::as_str).filter(|secret| secret.chars().count() >= SHORTEST))
+}
+
+/// Whether a key, header or variable of this name is likely to hold a credential.
+pub(super) fn names_a_secret(name: &str) -> bool {
+    has_any(name, &SECRET_PARAMETERS)
 }
 
 fn has_any(name: &str, parts: &[&str]) -> bool {
@@ -53,7 +58,7 @@ fn has_any(name: &str, parts: &[&str]) -> bool {
 fn in_header(name: &str, value: &str) -> Option<String> {
     let is_scheme = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphabetic());
     let secret = value.split_once(' ').filter(|(scheme, rest)| is_scheme(scheme) && rest.len() >= SHORTEST);
-    let is_public = has_any(name, &PUBLIC_HEADERS) && !has_any(name, &SECRET_PARAMETERS);
+    let is_public = has_any(name, &PUBLIC_HEADERS) && !names_a_secret(name);
     (!is_public).then(|| secret.map_or(value, |(_, rest)| rest).to_owned())
 }
 

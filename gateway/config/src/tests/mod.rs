@@ -5,6 +5,7 @@ mod bot;
 mod errors;
 mod layers;
 mod notices;
+mod parsing;
 mod paths;
 mod redact;
 mod warnings;
