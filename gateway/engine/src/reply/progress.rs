@@ -115,7 +115,7 @@ mod tests {
     fn told<const N: usize>(events: [Event; N]) -> (String, usize) {
         let config = Config::from_json5("{ agents: { defaults: { redact: { patterns: ['hush[0-9]{8}'] } } } }");
         let settings = config.unwrap().validate(&[]).unwrap().resolve("terminal", None, None, None).unwrap();
-        let (mut planner, mut told) = (Planner::new(&settings, &[]), Told::default());
+        let (mut planner, mut told) = (Planner::new(&settings), Told::default());
         events.into_iter().for_each(|event| planner.handle(event, &mut told));
         (told.0.join(", "), told.1)
     }
