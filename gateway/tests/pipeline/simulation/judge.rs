@@ -149,8 +149,14 @@ impl Case<'_> {
         let has_keys = matches!(self.story.channel, "matrix" | "feishu")
             || self.story.channel == "discord" && !self.outlasted_the_nonce();
         // A repeat that is refused leaves the first attempt in doubt, key or no key.
-        let refuses = |call: &Call| matches!(call.outcome, CallOutcome::Fault(Fault::TooLong | Fault::MayNotAttach));
-        let is_settled = receipt.uncertain() as usize <= self.sim.calls().into_iter().filter(refuses).count();
+        let calls = self.sim.calls();
+        let is_repeat = |call: &Call| calls.iter().any(|other| other.key == call.key && other.at < call.at);
+        let refuses = |call: &&Call| match call.outcome {
+            CallOutcome::Fault(Fault::TooLong | Fault::MayNotAttach) => true,
+            CallOutcome::Fault(Fault::Markup) => call.key.is_some() && is_repeat(call),
+            _ => false,
+        };
+        let is_settled = receipt.uncertain() as usize <= calls.iter().filter(refuses).count();
         self.check(is_halted || !has_keys || is_settled, "uncertain although the platform has keys");
         self.check(receipt.status() != Status::Failed || listed.is_empty(), "it failed although some is confirmed");
 
