@@ -30,7 +30,8 @@ async function taken(call) {
  */
 function card(content, buttons = []) {
   const elements = [{ tag: "markdown", element_id: "text", content }, ...buttons];
-  return { schema: "2.0", config: { streaming_mode: false, update_multi: true, summary: { content } }, body: { elements } };
+  const config = { streaming_mode: false, update_multi: true, summary: { content } };
+  return { schema: "2.0", config, body: { elements } };
 }
 
 /** @param {import("@larksuiteoapi/node-sdk").RawMessageEvent} event */
@@ -46,7 +47,8 @@ async function answer(event) {
   const params = { card_msg_content_type: "user_card_content" };
   const { items } = await taken(client.im.v1.message.get({ path: { message_id: messageId }, params }));
   assert.equal(items?.[0].sender?.id, senderId);
-  const person = client.contact.v3.user.basicBatch({ params: { user_id_type: "open_id" }, data: { user_ids: [senderId] } });
+  const users = client.contact.v3.user;
+  const person = users.basicBatch({ params: { user_id_type: "open_id" }, data: { user_ids: [senderId] } });
   assert.equal((await taken(person)).users?.[0].name, "Sari");
 
   const first = await helper.send(chatId, { card: card("First") });
@@ -66,8 +68,8 @@ async function answer(event) {
   await helper.send(chatId, { card: { type: "card", data: { card_id } } });
   const ended = JSON.stringify({ config: { ...draft.config, streaming_mode: false } });
   await taken(cards.settings({ path: { card_id }, data: { settings: ended, sequence: 1, uuid: "end" } }));
-  const whole = JSON.stringify(card("Replaced"));
-  await taken(cards.update({ path: { card_id }, data: { card: { type: "card_json", data: whole }, sequence: 2, uuid: "new" } }));
+  const whole = { type: /** @type {const} */ ("card_json"), data: JSON.stringify(card("Replaced")) };
+  await taken(cards.update({ path: { card_id }, data: { card: whole, sequence: 2, uuid: "new" } }));
 
   const behaviors = [{ type: "callback", value: { token: "yes" } }];
   const button = { tag: "button", text: { tag: "plain_text", content: "Yes" }, type: "default", behaviors };
