@@ -93,9 +93,11 @@ fn no_dialect_loses_or_repeats_a_word() {
             for (markdown, rendered) in cut {
                 let (markdown, text) = (signs::spelled_out(&markdown), rendered.text().to_owned());
                 let shown = if matches!(name, "telegram" | "slack" | "matrix") { without_tags(&text) } else { text };
-                // Teams' Markdown has references, and escapes the dot after an item's number.
+                // Teams' Markdown has references, and escapes the sign after an item's number.
                 let shown = match name {
-                    "msteams" => shown.replace("&lt;", "<").replace("&amp;", "&").replace("\\. ", ". "),
+                    "msteams" => {
+                        shown.replace("&lt;", "<").replace("&amp;", "&").replace("\\. ", ". ").replace("\\) ", ") ")
+                    }
                     "feishu" => (b'!'..=b'~')
                         .fold(shown, |text, sign| text.replace(&format!("&#{sign};"), &char::from(sign).to_string()))
                         .replace("&lt;", "<")
