@@ -4,9 +4,8 @@
 //! notes until the user allows it, and then goes to their OneDrive.
 
 use crate::wire::{Attachment, Consent, Content, FileInfo, Offer, Offered, Posted};
-use crate::{Teams, is_personal};
+use crate::{Teams, is_personal, waiting_files};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use std::time::Duration;
 use tutur_channel_core::http::{HeaderValue, Method, header::CONTENT_RANGE};
 use tutur_channel_core::{Ack, Address, Bytes, Failure, FailureKind, IncomingFile, MediaSource, Outcome, Outgoing};
 use tutur_transport::{Request, classify};
@@ -16,15 +15,10 @@ const PICTURE_TYPES: [&str; 3] = ["image/png", "image/jpeg", "image/gif"];
 const LARGEST_PICTURE: usize = 1 << 20;
 /// It has to be uploaded in the few seconds that Teams waits for a webhook's response.
 const LARGEST_FILE: usize = 4 << 20;
-const OFFER_LASTS: Duration = Duration::from_secs(7 * 24 * 3600);
 /// Their addresses hold their own credentials, so the bot's token never goes there.
 const FILE_HOSTS: &[&str] = &[".sharepoint.com"];
 /// Starts the reference of a picture that needs the bot's token. The address and the chat follow, after spaces.
 const PASTED: &str = "pasted ";
-
-fn offer_key(chat: &str, file: &str) -> String {
-    format!("file/{chat}/{file}")
-}
 
 pub(crate) fn pasted_reference(url: &Url, chat: &str) -> String {
     format!("{PASTED}{url} {chat}")
@@ -69,7 +63,7 @@ impl Teams {
         if !message.content.text().is_empty() {
             return refuse(FailureKind::TooLong, "a file has no room for a caption");
         }
-        notes.set(&offer_key(address.chat(), message.key), &BASE64_STANDARD.encode(data), Some(OFFER_LASTS)).await?;
+        self.waiting_files.add(&*notes, &waiting_files::key(address.chat(), message.key), data).await?;
         let context = || Offered { file: message.key.to_owned() };
         let offer = Offer {
             description: name,
@@ -87,9 +81,9 @@ impl Teams {
     /// Uploads a file that the user has allowed, and shows where it is. After a failure they can allow it again.
     pub(crate) async fn take_consent(&self, address: &Address, consent: &Consent) -> Result<(), Failure> {
         let gone = || self.api.failure(FailureKind::Permanent("refused"), "the file is no longer on offer", "");
-        let (notes, key) = (self.notes().ok_or_else(gone)?, offer_key(address.chat(), &consent.context.file));
+        let (notes, key) = (self.notes().ok_or_else(gone)?, waiting_files::key(address.chat(), &consent.context.file));
         if let Some(slot) = consent.upload_info.as_ref().filter(|_| consent.action == "accept") {
-            let data = notes.get(&key).await?.and_then(|data| BASE64_STANDARD.decode(data).ok()).ok_or_else(gone)?;
+            let data = self.waiting_files.read(&*notes, &key).await?.ok_or_else(gone)?;
             let range = format!("bytes 0-{}/{}", data.len().saturating_sub(1), data.len());
             let request = Request::new(Method::PUT, self.api.file_request(&slot.upload_url, FILE_HOSTS)?.url().clone())
                 .header(CONTENT_RANGE, HeaderValue::try_from(range).map_err(|_| gone())?)
@@ -108,7 +102,7 @@ impl Teams {
             });
             self.post(address, &activity).await?;
         }
-        notes.remove(&key).await
+        self.waiting_files.remove(&*notes, &key).await
     }
 
     pub(crate) async fn fetch(&self, file: &IncomingFile, limit: usize) -> Result<Bytes, Failure> {

@@ -12,6 +12,7 @@ mod service_urls;
 mod sign_in;
 #[cfg(feature = "simulator")]
 mod simulator;
+mod waiting_files;
 mod webhook;
 mod wire;
 
@@ -83,6 +84,7 @@ fn connect(credentials: &Credentials, transport: Transport) -> Result<Arc<dyn Ch
         notes: RwLock::default(),
         service_urls: Recent::default(),
         quotes: Recent::default(),
+        waiting_files: Default::default(),
     }))
 }
 
@@ -97,6 +99,7 @@ struct Teams {
     service_urls: Recent<String, service_urls::Known>,
     /// What a message quotes, by its chat and id. A quote is part of the text, so an edit has to repeat it.
     quotes: Recent<(String, MessageId), MessageId>,
+    waiting_files: waiting_files::WaitingFiles,
 }
 
 impl Teams {

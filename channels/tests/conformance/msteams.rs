@@ -329,3 +329,19 @@ async fn errors_have_their_class_and_a_refused_token_is_replaced_once() {
         assert_eq!(kind(rig.send("text").await), class, "{code}");
     }
 }
+
+#[tokio::test]
+async fn only_so_many_files_wait_and_one_that_is_declined_makes_room() {
+    let (mut rig, notes, file) = (teams().await, Arc::new(Notes::default()), Media::file("a.txt", "words"));
+    rig.channel = rig.simulator.channel();
+    rig.channel.use_notes(notes.clone());
+    let listed =
+        |until: u64| (0..999).map(move |it| json!({ "key": format!("{until}/{it}"), "bytes": 1, "until": until }));
+    let expired_and_waiting = Value::from_iter(listed(0).chain(listed(u64::MAX)));
+    notes.set("files", &expired_and_waiting.to_string(), None).await.unwrap();
+    rig.attach(&rig.chat, &file, "").await.unwrap();
+    assert_eq!(kind(rig.attach(&rig.chat, &file, "").await), FailureKind::Media);
+    rig.simulator.press(rig.chat.chat(), &rig.last(), "Decline", rig.simulator.user());
+    rig.channel.handle_webhook(next_request(&rig)).await.unwrap();
+    rig.attach(&rig.chat, &file, "").await.unwrap();
+}
