@@ -166,7 +166,10 @@ impl ChannelConfig {
         let id = &self.id;
         let required = || self.keys.iter().filter(|key| key.is_required());
         let keys = listed(required().map(CredentialKey::name), "and");
-        let names = listed(self.accounts.iter().map(|account| account.name.as_str()), "or");
+        let names = match self.accounts.len() {
+            ..=20 => listed(self.accounts.iter().map(|account| account.name.as_str()), "or"),
+            many => format!("one of the {many} that `tutur config check` lists"),
+        };
         match (self.account(name), name) {
             (Some(Account { name, .. }), _) => format!(
                 "{id} account `{name}` has no credentials, and inherits none; set {keys} under channels.{id}.accounts.{name}"

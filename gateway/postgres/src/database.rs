@@ -69,7 +69,11 @@ impl From<Refusal> for Error {
 /// The driver adds the line of the server's source, which helps nobody.
 pub(crate) fn cause(failure: &Failure) -> String {
     match failure.downcast_ref() {
-        Some(sqlx::Error::Database(error)) => error.message().to_owned(),
+        Some(sqlx::Error::Database(error)) => match error.code().as_deref() {
+            Some("42501") => format!("{}; its user needs the rights to make tables and to use them", error.message()),
+            Some("3F000") => format!("{}; create the schema that search_path names", error.message()),
+            _ => error.message().to_owned(),
+        },
         Some(sqlx::Error::Io(error)) => error.to_string(),
         _ => failure.to_string(),
     }

@@ -175,7 +175,11 @@ impl SharedStore for Postgres {
     }
 
     async fn request_cancel(&self, id: &str) -> Result<(), Error> {
-        let sql = "UPDATE tutur_replies SET is_cancelled = true
+        // A reply on an account that no node has is taken off it, so that any node may end it.
+        let sql = "UPDATE tutur_replies AS r SET is_cancelled = true, account = CASE
+                       WHEN holder <> 0 OR EXISTS (SELECT FROM tutur_leases WHERE account = r.account)
+                            OR EXISTS (SELECT FROM tutur_nodes WHERE r.account = ANY (offers))
+                       THEN account ELSE '' END
                    WHERE id = $1 AND state = 'pending' AND (SELECT tutur_fence($2, $3))";
         self.change(sql, arguments![rows::id(id)]).await
     }

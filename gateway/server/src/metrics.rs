@@ -11,6 +11,7 @@ use prometheus_client::registry::{Registry, Unit};
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+use tutur_engine::shared_store::LEASE;
 use tutur_engine::{Engine, Receipt, Target};
 
 const FIRST_TEXT_BUCKETS: [f64; 11] = [0.05, 0.1, 0.25, 0.5, 1.0, 1.5, 2.5, 5.0, 10.0, 30.0, 120.0];
@@ -100,6 +101,7 @@ impl Metrics {
         for (config, _) in setup.accounts().filter(|(_, account)| account.is_err()) {
             healthy.get_or_create(&labels(&config.channel, &config.name)).set(0);
         }
+        let has_lease = engine.node_stats().is_none_or(|node| node.lease_age < LEASE);
         let running = setup.accounts().filter_map(|(config, account)| Some((config, account.ok()?)));
         let read = running.map(async |(config, account)| (config, account.stats().await));
         for (config, stats) in join_all(read).await {
@@ -108,7 +110,7 @@ impl Metrics {
             calls.get_or_create(&labels).inc_by(stats.calls);
             rate_limited.get_or_create(&labels).inc_by(stats.rate_limited);
             queue_depth.get_or_create(&labels).set(stats.waiting as i64);
-            let is_owner = engine.tenure((&config.channel, &config.name)).is_some();
+            let is_owner = has_lease && engine.tenure((&config.channel, &config.name)).is_some();
             owned.get_or_create(&labels).set(is_owner.into());
             // Only its owner calls and listens, and so knows.
             if is_owner {

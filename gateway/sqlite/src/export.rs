@@ -28,6 +28,9 @@ impl Export {
     /// If there is none, a gateway is using it, or it cannot be read.
     pub fn of(folder: &Path) -> Result<Self, Error> {
         let copy = || -> Result<Self, Failure> {
+            if folder.is_file() {
+                return Err(format!("it is a file; name the folder that holds {FILE}").into());
+            }
             if !folder.join(FILE).try_exists()? {
                 return Err(format!("there is no {FILE}").into());
             }

@@ -33,13 +33,16 @@ impl CommandError {
         }
     }
 
-    pub(super) fn report(self) -> ExitCode {
+    pub(super) fn report(self, format: super::logging::Format) -> ExitCode {
         let (message, status) = match self {
             Self::Usage(message) => (message, 2),
             Self::Failed(message) => (message, 1),
             Self::OutputClosed => return ExitCode::SUCCESS,
         };
-        output::note(format_args!("error: {message}"));
+        match format {
+            super::logging::Format::Json if tracing::enabled!(tracing::Level::ERROR) => tracing::error!("{message}"),
+            _ => output::note(format_args!("error: {message}")),
+        }
         ExitCode::from(status)
     }
 }

@@ -111,5 +111,5 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     logging::start(cli.verbose.saturating_add(cli.command.verbosity()), cli.log_format)
         .and_then(|()| cli.command.run())
-        .unwrap_or_else(CommandError::report)
+        .unwrap_or_else(|error| error.report(cli.log_format))
 }

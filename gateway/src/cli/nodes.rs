@@ -25,6 +25,14 @@ fn state(node: &Member) -> &'static str {
     }
 }
 
+fn accounts(node: &Member) -> String {
+    const MOST_NAMED: usize = 12;
+    match node.accounts.split_at_checked(MOST_NAMED) {
+        Some((named, rest @ [_, ..])) => format!("{} and {} more, which --json lists", named.join(" "), rest.len()),
+        _ => node.accounts.join(" "),
+    }
+}
+
 pub(super) fn run(args: Args) -> CommandResult {
     let url = args.config.database("there are no nodes")?;
     let nodes = actix::System::new().block_on(async {
@@ -46,7 +54,7 @@ pub(super) fn run(args: Args) -> CommandResult {
         output::note("no node is running");
     } else {
         let row = |it: &Member| {
-            let (age, accounts) = (table::age(it.age.as_millis() as u64), it.accounts.join(" "));
+            let (age, accounts) = (table::age(it.age.as_millis() as u64), accounts(it));
             [
                 it.epoch.to_string(),
                 it.host.clone(),

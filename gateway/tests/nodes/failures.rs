@@ -162,6 +162,7 @@ async fn streams_wait_for_a_database_that_is_away_for_longer_than_a_lease() {
     }
     request.chunk("\n").await;
     tokio::time::sleep(Duration::from_secs(12)).await;
+    assert!(!pair.owner.owns(TELEGRAM).await);
     pair.database.resume();
     finish(&pair, request).await;
     for node in [&pair.owner, &pair.other] {
@@ -203,4 +204,17 @@ async fn a_node_gets_back_in_over_a_link_that_is_slow_to_connect() {
     pair.other.readiness_becomes(200).await;
     let accepted = async || Some(pair.other.post(POST, "One.").await).filter(|answer| answer.status != 429);
     eventually("a reply to be taken", accepted).await.is("delivered");
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_node_that_stops_takes_back_an_account_whose_next_owner_stops_too() {
+    let mut pair = Pair::start().await;
+    let request = begin(&pair, &pair.owner).await;
+    pair.owner.signal("TERM");
+    pair.other.comes_to_own(TELEGRAM).await;
+    pair.other.kill();
+    pair.database.execute("DELETE FROM tutur_nodes WHERE NOT is_leaving").await;
+    finish(&pair, request).await;
+    assert!(pair.owner.exited().await.success());
 }

@@ -185,3 +185,19 @@ async fn a_reply_that_no_node_can_deliver_expires() {
     pair.owner.kill();
     assert_eq!(pair.other.receipt("r").await["reason"], "expired");
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_reply_that_no_node_can_deliver_can_be_cancelled() {
+    let mut pair = Pair::start().await;
+    pair.other.reload(Node::config(&pair.other.link, &json!({}))).await;
+    pair.owner.restart_with(&["--grace", "0.1"]).await;
+    pair.platform.down_for(Duration::from_hours(1));
+    for key in ["r", "s"] {
+        pair.owner.post_as(&format!("{POST}&wait=false"), key, "One.").await.is_accepted(key);
+    }
+    pair.owner.stop().await;
+    pair.other.metric_reaches("tutur_nodes", 1.0).await;
+    pair.other.call("DELETE", "/v1/replies/r", &[], "").await.is("cancelled");
+    assert_eq!(pair.other.get("/v1/replies/s").await.json["status"], "pending");
+}

@@ -141,4 +141,8 @@ async fn a_log_in_json_has_an_object_on_every_line_and_no_text_of_a_reply() {
     assert!(lines.iter().all(|line| ["timestamp", "level", "message"].iter().all(|key| line[key].is_string())));
     assert!(lines.iter().any(|line| line["span"]["reply"] == "r" && line["span"]["channel"] == "telegram"), "{log}");
     assert!(!log.contains("Goats"));
+
+    let refused = gateway.command(&["serve", "--log-format", "json"]).output().unwrap();
+    let line: serde_json::Value = serde_json::from_slice(&refused.stderr).unwrap();
+    assert!(line["level"] == "ERROR" && line["message"].as_str().unwrap().contains("botTokn"), "{line}");
 }

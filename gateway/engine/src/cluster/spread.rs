@@ -43,6 +43,10 @@ pub(super) fn owners(nodes: &[Member]) -> BTreeMap<&str, u64> {
             }
         }
     }
+    // Nodes that stop together may each have left an account to the other, and they still have replies to finish.
+    for node in nodes.iter().filter(|node| node.is_leaving && !node.is_silent()) {
+        node.offers.iter().for_each(|account| _ = owners.entry(account).or_insert(node.epoch));
+    }
     owners
 }
 
@@ -80,6 +84,13 @@ mod tests {
     #[test]
     fn a_node_that_leaves_keeps_only_what_no_other_can_take() {
         assert_eq!(plan(&[Member { is_leaving: true, ..node(1, "a b c", "a b") }, node(2, "a", "")]), [2, 1]);
+    }
+
+    #[test]
+    fn a_free_account_goes_to_a_node_that_leaves_if_all_do() {
+        let leaving = |node| Member { is_leaving: true, ..node };
+        assert_eq!(plan(&[leaving(node(1, "a b", "")), leaving(node(2, "a b", "b"))]), [1, 2]);
+        assert_eq!(plan(&[leaving(node(1, "a", "")), node(2, "a", "")]), [2]);
     }
 
     #[test]
