@@ -95,9 +95,11 @@ fn no_dialect_loses_or_repeats_a_word() {
                 let shown = if matches!(name, "telegram" | "slack" | "matrix") { without_tags(&text) } else { text };
                 // Teams' Markdown has references, and escapes the sign after an item's number.
                 let shown = match name {
-                    "msteams" => {
-                        shown.replace("&lt;", "<").replace("&amp;", "&").replace("\\. ", ". ").replace("\\) ", ") ")
-                    }
+                    "msteams" => (0..10)
+                        .fold(shown, |text, digit| text.replace(&format!("{digit}\\) "), &format!("{digit}) ")))
+                        .replace("&lt;", "<")
+                        .replace("&amp;", "&")
+                        .replace("\\. ", ". "),
                     "feishu" => (b'!'..=b'~')
                         .fold(shown, |text, sign| text.replace(&format!("&#{sign};"), &char::from(sign).to_string()))
                         .replace("&lt;", "<")
