@@ -88,6 +88,11 @@ impl Registry {
         others.filter(|reply| reply.asker.target.is_in_thread_of(thread)).cloned().map(Ticket).collect()
     }
 
+    /// As [`len`](Self::len), but quick: a reply that is both relayed and claimed counts twice.
+    pub(crate) fn handles(&self) -> usize {
+        self.open.len() + self.claimed.len()
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.open.len() + self.claimed.keys().filter(|id| !self.open.contains_key(*id)).count()
     }

@@ -10,8 +10,10 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, timeout};
 
 pub(crate) const LOOK_EVERY: Duration = Duration::from_millis(100);
-/// Replies that open within this time of one another share a look.
+/// On a busy node, replies that open within this time of one another share a look.
 const LEAST_PAUSE: Duration = Duration::from_millis(4);
+/// With fewer replies open, there are few to share a look, and a pause would only hold each up.
+const BUSY_FROM: usize = 32;
 const REVIEW_EVERY: Duration = Duration::from_secs(1);
 
 struct Watch {
@@ -37,9 +39,12 @@ impl Node {
             }
             had_failed = looked.is_err();
             self.looked.send_modify(|latest| *latest = (number, looked.map(|()| term.clone())));
-            // However many replies are followed, looking takes at most half of the time.
-            let pause = began.elapsed().clamp(LEAST_PAUSE, LOOK_EVERY);
-            sleep(pause).await;
+            let mut pause = Duration::ZERO;
+            if had_failed || self.replies().is_ok_and(|replies| replies.registry.lock().handles() >= BUSY_FROM) {
+                // However many replies are followed, looking takes at most half of the time.
+                pause = began.elapsed().clamp(LEAST_PAUSE, LOOK_EVERY);
+                sleep(pause).await;
+            }
             let _ = timeout(LOOK_EVERY - pause, self.look_soon.notified()).await;
         }
     }

@@ -45,7 +45,10 @@ impl Operator {
     pub async fn retry(&self, id: &str) -> Result<(), Error> {
         match with_text(id, self.0.retry(id, unix_millis()).await?)? {
             State::Failed => Ok(()),
-            _ => Err(Error::new(ErrorKind::BadInput, format!("reply {id} has not failed; it is being delivered, or waiting its turn"))),
+            _ => Err(Error::new(
+                ErrorKind::BadInput,
+                format!("reply {id} has not failed; it is being delivered, or waiting its turn"),
+            )),
         }
     }
 
