@@ -19,7 +19,8 @@ pub(super) fn explain(key: &str, here: &Object) -> String {
         return "this is OpenClaw's form; `tutur config import` converts such a file".into();
     }
     if key == MERGE_KEY {
-        return "this merges only in YAML, and takes a mapping or a list of them, as in `<<: *name`".into();
+        return "this takes a mapping or a list of them, as in `<<: *name` with its star, and merges only in YAML"
+            .into();
     }
     if key.split_once(':').is_some_and(|(name, _)| here.field(name).is_some()) {
         return "unknown key; put a space after the `:`".into();

@@ -17,6 +17,8 @@ pub(super) enum Cause {
     MessageLines(usize),
     /// More text would pass `textChunkLimit`.
     MessageSize(usize),
+    /// More text would pass what the platform takes, which no setting can raise.
+    PlatformSize(usize),
     /// The block had reached `blockStreamingChunk.minChars`.
     BlockMin(usize),
     /// More text would pass `blockStreamingChunk.maxChars`.
@@ -39,6 +41,22 @@ pub(super) enum Cause {
     RecutLines(usize),
     /// It was cut again, since it passes `textChunkLimit` once it is formatted.
     RecutSize(usize),
+    /// The same, where that limit is the platform's own.
+    RecutPlatformSize(usize),
+}
+
+impl Cause {
+    /// A maximum is lowered to the limit above it, and raising it then changes nothing.
+    fn outermost(self, message_limit: usize, platform_limit: usize) -> Self {
+        match self {
+            Self::BlockMax(size) | Self::ShortBeforeWhole(size) | Self::MergeFull(size) if size >= message_limit => {
+                Self::MessageSize(size).outermost(message_limit, platform_limit)
+            }
+            Self::MessageSize(size) if size >= platform_limit => Self::PlatformSize(size),
+            Self::RecutSize(size) if size >= platform_limit => Self::RecutPlatformSize(size),
+            cause => cause,
+        }
+    }
 }
 
 /// Fills in the causes of a reply's cuts.
@@ -60,6 +78,8 @@ pub(super) fn explain(cuts: &mut [Cut], settings: &Settings, profile: &Profile) 
                 causes.extend(judge.recuts(message.text()));
             }
         }
+        causes.iter_mut().for_each(|cause| *cause = cause.outermost(settings.text_chunk_limit, profile.text_limit));
+        causes.dedup();
         cuts[index].causes = causes;
     }
 }
@@ -141,5 +161,18 @@ impl Judge<'_> {
         let lines = self.settings.max_lines.filter(|_| pieces.iter().any(|(piece, _)| !self.fitter.fits(piece)));
         let size = (pieces.len() > 1).then(|| Cause::RecutSize(self.fitter.limit()));
         lines.map(Cause::RecutLines).into_iter().chain(size)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Cause::*;
+
+    #[test]
+    fn a_maximum_that_was_lowered_is_not_the_cause() {
+        let causes = [BlockMax(399), BlockMax(400), MergeFull(400), RecutSize(400)].map(|it| it.outermost(400, 4096));
+        assert_eq!(causes, [BlockMax(399), MessageSize(400), MessageSize(400), RecutSize(400)]);
+        let causes = [BlockMax(4096), RecutSize(4096)].map(|it| it.outermost(4096, 4096));
+        assert_eq!(causes, [PlatformSize(4096), RecutPlatformSize(4096)]);
     }
 }

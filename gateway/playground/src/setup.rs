@@ -128,7 +128,10 @@ impl Setup {
             Some(own) => bounded("config", own)?.to_owned(),
             None => json5::to_string(&json!({ "channels": { platform.id(): placeholders(platform) } }))?,
         };
-        let mut document = parse_json5(&text, ORIGIN)?;
+        let mut document = parse_json5(&text, ORIGIN).map_err(|error| match text.contains('{') {
+            true => error.to_string(),
+            false => format!("{error}\nThe playground reads only JSON5, and not YAML or TOML."),
+        })?;
         for (key, value) in &self.changes {
             if let Some(why) = unsupported(key, value, &platform.profile()).filter(|_| !value.is_null()) {
                 outcome.notes.push(Note::Unsupported { key: key.clone(), why });

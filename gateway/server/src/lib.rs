@@ -93,7 +93,8 @@ fn connection_limit(limits: &Limits) -> usize {
     let files = rlimit::increase_nofile_limit(u64::MAX).ok().and_then(|files| usize::try_from(files).ok());
     let files = files.unwrap_or(usize::MAX);
     let connections = files - RESERVED_FILES.min(files / 2);
-    if connections < limits.open_replies {
+    // A small shortfall is common, and no reason to greet every start with a warning.
+    if connections < limits.open_replies / 2 {
         tracing::warn!(
             "the limit of {files} open files allows {connections} connections, fewer than the {} of \
              gateway.limits.openReplies; raise it with `ulimit -n` or LimitNOFILE if that many stream at once",

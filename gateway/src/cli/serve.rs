@@ -85,7 +85,7 @@ async fn serve(args: Args) -> CommandResult {
         }
     }
 
-    tracing::info!("stopping; {} open replies get {:?} to finish", engine.open_replies(), args.grace);
+    tracing::info!(open = engine.open_replies(), "stopping; open replies get {:?} to finish", args.grace);
     let stop = async {
         bot.stop().await;
         engine.shutdown(args.grace).await;

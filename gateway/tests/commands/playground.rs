@@ -79,7 +79,7 @@ async fn each_cut_names_the_setting_that_made_it() {
         (&lines, json!({ "streamMode": "partial" }), json!([cause("messageLines", 17)])),
         (&lines, json!({ "textChunkLimit": 50 }), json!([cause("messageSize", 50)])),
         (&lines, blocks(1, 900), json!([cause("recutLines", 17)])),
-        (&"a_b*c ".repeat(300), blocks(1, 2000), json!([cause("recutSize", 2000)])),
+        (&"a_b*c ".repeat(300), blocks(1, 2000), json!([cause("recutPlatformSize", 2000)])),
         (&words, blocks(20, 100), json!([cause("blockMax", 100)])),
         (&words, packed, json!([cause("blockMax", 100)])),
         (&words, blocks(200, 300), json!([cause("shortAtEnd", 200)])),

@@ -16,6 +16,10 @@ const CAUSES = {
     brief: `${limit}-character limit`,
     full: `A message may have ${limit} characters, and more text would pass that.`,
   }),
+  platformSize: (limit) => ({
+    brief: `${limit}-character limit`,
+    full: `The platform takes ${limit} characters in a message, and more text would pass that.`,
+  }),
   blockMin: (limit) => ({
     key: "blockStreamingChunk.minChars",
     brief: `block minimum of ${limit} reached`,
@@ -67,6 +71,10 @@ const CAUSES = {
     key: "textChunkLimit",
     brief: `${limit}-character limit`,
     full: `It was cut again, because a message may have only ${limit} characters once it is formatted.`,
+  }),
+  recutPlatformSize: (limit) => ({
+    brief: `${limit}-character limit`,
+    full: `It was cut again, because the platform takes only ${limit} characters once they are formatted.`,
   }),
 };
 

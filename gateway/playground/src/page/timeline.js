@@ -71,6 +71,6 @@ export class Timeline {
     this.#tracks.replaceChildren(...marks.values(), this.#playhead);
     const present = LEGEND.filter((kind) => kinds.has(kind));
     this.#legend.replaceChildren(...present.map((kind) => element("span", "", element("i", `mark ${kind}`), kind)));
-    this.#root.ariaLabel = `Timeline of ${steps.length} calls and ${pauses.length} pauses; the Calls tab lists them`;
+    this.#root.ariaLabel = "Timeline of the calls and pauses; the Calls tab lists them";
   }
 }
