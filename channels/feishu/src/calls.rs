@@ -30,6 +30,10 @@ impl Feishu {
     /// Gives the new message's id. A thread is named by its first message, and nothing in it can be quoted.
     pub(crate) async fn post(&self, to: Place<'_>, msg_type: &'static str, content: String) -> Result<String, Failure> {
         let (chat, thread) = (to.address.chat(), to.address.thread());
+        if thread.is_some_and(|thread| thread.starts_with("omt_")) {
+            let advice = "name a thread by the id of its first message (om_…), and not by its own (omt_…)";
+            return Err(self.api.failure(FailureKind::Permanent("thread_not_found"), advice, ""));
+        }
         let parent = thread.or(to.quote.map(MessageId::as_str));
         let request = match parent {
             Some(parent) => self.message_request(Method::POST, parent, "/reply"),

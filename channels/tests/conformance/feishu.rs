@@ -103,6 +103,8 @@ async fn any_kind_of_id_names_a_receiver_and_a_thread_needs_its_first_message() 
     assert_eq!(rig.texts(), ["text"]);
     rig.simulator.delete_message(rig.simulator.group(), rig.simulator.thread().unwrap());
     assert_eq!(kind(rig.send_to(&rig.in_thread(), "text").await), Permanent("thread_not_found"));
+    let refusal = rig.send_to(&Address::new(rig.simulator.group()).with_thread("omt_1"), "text").await.unwrap_err();
+    assert!(refusal.to_string().contains("first message"), "{refusal}");
 }
 
 #[tokio::test]

@@ -54,7 +54,10 @@ impl Webhook {
             let post = client.post(request.uri().to_string()).headers(request.headers().clone());
             match post.body(request.body().clone()).send().await.map(|response| response.status()) {
                 Ok(status) if status.is_success() => return Ok(None),
-                _ if !self.is_given => return Ok(Some(as_curl(&request))),
+                Ok(status) if !self.is_given => {
+                    return Ok(Some(format!("{}\n  # The server there answered {status}.", as_curl(&request))));
+                }
+                Err(_) if !self.is_given => return Ok(Some(as_curl(&request))),
                 Ok(status) if !status.is_server_error() => {
                     return Err(format!("the webhook was refused with {status}"));
                 }
@@ -88,6 +91,7 @@ mod tests {
         };
         let command = post(false).await.unwrap().unwrap();
         assert!(command.starts_with(&format!("curl {url} -H ")) && command.contains(r"it'\''s ripe"), "{command}");
+        assert!(command.contains("answered 4"), "{command}");
         assert!(post(true).await.unwrap_err().starts_with("the webhook was refused with 4"));
     }
 }
