@@ -55,7 +55,7 @@ fn hide(text: &str, in_comment: bool, variables: &mut Variables<'_>) -> String {
     let mut tokens = json5_tokens(text).peekable();
     // The key of each bracket that is open, and of the value that comes next.
     let (mut parents, mut key) = (Vec::<&str>::new(), None);
-    let (mut kept, mut end, mut flag) = (String::new(), 0, None);
+    let (mut kept, mut end, mut flag) = (String::new(), 0, None::<&str>);
     while let Some(token) = tokens.next() {
         kept.push_str(&text[end..token.start]);
         end = token.end();
