@@ -83,7 +83,7 @@ mod tests {
 
     #[test]
     fn a_node_that_leaves_keeps_only_what_no_other_can_take() {
-        assert_eq!(plan(&[Member { is_leaving: true, ..node(1, "a b c", "a b") }, node(2, "a", "")]), [2, 1]);
+        assert_eq!(plan(&[Member { is_leaving: true, ..node(1, "a b", "a b") }, node(2, "a", "")]), [2, 1]);
     }
 
     #[test]
