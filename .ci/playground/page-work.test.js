@@ -68,7 +68,7 @@ onPage("a credential is not stored, even in a comment or a broken config", {}, a
   }
   await page.reload();
   await settled(page);
-  assert.equal(await config(b).inputValue(), BOT.replace("only me", 'token: "${TOKEN}"'));
+  assert.equal(await config(b).inputValue(), BOT.replace("only me", 'token: "${DISCORD_BOT_TOKEN}"'));
   await b.getByRole("tab", { name: "Config" }).click();
   assert.ok(await b.getByText("Your credentials were not stored").isVisible());
 });
