@@ -141,6 +141,8 @@ def follow(tutur: Path, page: Path) -> None:
 
 
 if __name__ == "__main__":
+    # A job in the background starts with Ctrl-C ignored, and its children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     match sys.argv[1:]:
         case [binary, *pages] if pages:
             for path in pages:
