@@ -30,9 +30,16 @@ async fn crash_at(channel: &str, path: &str, number: usize, fault: Fault) -> boo
             type_slowly(&reply, events, PAUSE).await;
             reply.finish().await
         };
+        let under_way = async {
+            sim.until(|sim| calls(sim).len() == number).await;
+            // A draft leaves nothing in the chat, so it does not wait for its text to be stored.
+            if calls(sim)[number - 1].kind == CallKind::Draft {
+                wait(300).await;
+            }
+        };
         tokio::select! {
             _ = write => false,
-            () = sim.until(|sim| calls(sim).len() == number) => true,
+            () = under_way => true,
         }
     };
     if !world.live(first_life).await {

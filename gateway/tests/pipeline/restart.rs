@@ -270,3 +270,23 @@ fn a_reply_cancelled_just_before_a_crash_is_not_resumed() {
         assert_eq!((receipt.status(), world.texts()), (Status::Cancelled, vec!["A.".into()]));
     });
 }
+
+#[test]
+fn streamed_text_is_stored_four_times_a_second_however_often_other_replies_are() {
+    runtime().block_on(async {
+        let world = World::new("telegram", &format!("{FINAL} rateLimit: 'off'"));
+        world.sim.set_pace(false);
+        let stored = |what: &str| world.disk.query(&format!("SELECT {what} FROM events WHERE text GLOB 'x*'")).unwrap();
+        let life = async |tutur| {
+            let stream = open_at(&tutur, "stream", Target::new("telegram", "5")).await;
+            for pushed in 1..=200 {
+                stream.push("x").unwrap();
+                hand_over(world.open(&tutur, &format!("r{pushed}")).await, "Hello.").await;
+                wait(10).await;
+                assert!(pushed - stored("coalesce(sum(length(text)), 0)") <= 25, "after {pushed}");
+            }
+            assert!(stored("count(*)") <= 9, "{} rows", stored("count(*)"));
+        };
+        world.live(life).await;
+    });
+}

@@ -5,7 +5,7 @@ use super::to_json;
 use super::writer::Queue;
 use crate::cluster::Period;
 use crate::reply::Step;
-use crate::store::{Change, Head, Outcome, Record, Verdict};
+use crate::store::{Change, Head, Outcome, Verdict};
 use crate::{Error, ErrorKind, Receipt, Status};
 use async_trait::async_trait;
 use parking_lot::Mutex;
@@ -32,6 +32,8 @@ struct LogState {
     unwritten: Change,
     waiters: Waiters,
     queued: bool,
+    /// More than streamed text and reasoning is unwritten, so it goes into the next commit.
+    is_urgent: bool,
     pieces_confirmed: u32,
     messages_recorded: usize,
     head_stored: bool,
@@ -63,19 +65,20 @@ impl Refusal {
 
 /// Adds the steps of one event to a log, so that they are stored together or not at all.
 pub(crate) struct StepWriter<'a> {
-    records: &'a mut Vec<Record>,
-    is_relayed: bool,
+    state: &'a mut LogState,
 }
 
 impl StepWriter<'_> {
     pub(crate) fn text(&mut self, text: &str) {
-        records::append_text(self.records, text);
+        records::append_text(&mut self.state.unwritten.records, text);
     }
 
     pub(crate) fn step(&mut self, step: &Step) {
+        let LogState { unwritten, is_relayed, is_urgent, .. } = self.state;
+        *is_urgent |= !matches!(step, Step::Activity(_));
         match step {
-            Step::Activity(activity) if self.is_relayed => records::append_activity(self.records, activity),
-            step => self.records.extend(records::of_step(step)),
+            Step::Activity(activity) if *is_relayed => records::append_activity(&mut unwritten.records, activity),
+            step => unwritten.records.extend(records::of_step(step)),
         }
     }
 }
@@ -118,6 +121,13 @@ impl ReplyLog {
     }
 
     fn change<T>(&self, change: impl FnOnce(&mut LogState) -> T) -> T {
+        self.change_lazily(|state| {
+            state.is_urgent = true;
+            change(state)
+        })
+    }
+
+    fn change_lazily<T>(&self, change: impl FnOnce(&mut LogState) -> T) -> T {
         let mut state = self.state.lock();
         let result = change(&mut state);
         if state.refusal.is_some() {
@@ -131,9 +141,9 @@ impl ReplyLog {
 
     /// Notes that the reply has had input, which need not have led to any step.
     pub(crate) fn add_steps<T>(&self, add: impl FnOnce(StepWriter<'_>) -> T) -> T {
-        self.change(|state| {
+        self.change_lazily(|state| {
             state.unwritten.active = true;
-            add(StepWriter { records: &mut state.unwritten.records, is_relayed: state.is_relayed })
+            add(StepWriter { state })
         })
     }
 
@@ -210,9 +220,13 @@ impl ReplyLog {
         refusal.or_else(|| self.queue.is_closed().then(super::closed))
     }
 
+    pub(super) fn is_urgent(&self) -> bool {
+        self.state.lock().is_urgent
+    }
+
     pub(super) fn take(&self) -> (Change, Waiters) {
         let mut state = self.state.lock();
-        state.queued = false;
+        (state.queued, state.is_urgent) = (false, false);
         let mut change = Change { id: self.id.clone(), ..std::mem::take(&mut state.unwritten) };
         if change.outcome.as_ref().is_some_and(|outcome| !outcome.retriable) {
             // They would be erased at once, and may be what the disk has no room for.

@@ -11,7 +11,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::{Notify, oneshot};
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, timeout_at};
 use tutur_channels::unix_millis;
 
 /// How often the writer commits.
@@ -93,7 +93,7 @@ impl Queue {
         self.hurried.notify_one();
     }
 
-    /// Runs after every change made before it is committed.
+    /// Runs after every change made before it is committed, except for streamed text that is not yet due.
     pub(crate) async fn query<T: Send + 'static, F: Future<Output = Result<T, Error>> + Send + 'static>(
         &self,
         query: impl FnOnce(Arc<dyn Store>) -> F + Send + 'static,
@@ -163,20 +163,32 @@ async fn guarded<T>(call: impl Future<Output = Result<T, Error>>) -> Result<T, E
 /// Writes until the queue is closed.
 pub(super) async fn run(queue: Arc<Queue>, store: Arc<dyn Store>, pace: Pace) {
     let (mut written_at, mut prune_at, mut next_commit) = (None, Instant::now(), Instant::now());
+    let (mut unwritten, mut all_due_at) = (Vec::new(), Instant::now());
     loop {
-        tokio::select! {
-            biased;
-            () = queue.hurried.notified() => {}
-            () = queue.arrived.notified() => drop(timeout(pace.lazy, queue.hurried.notified()).await),
-            () = tokio::time::sleep(QUIET) => {}
+        let mut may_wait = true;
+        if unwritten.is_empty() {
+            may_wait = tokio::select! {
+                biased;
+                () = queue.hurried.notified() => false,
+                () = queue.arrived.notified() => true,
+                () = tokio::time::sleep(QUIET) => false,
+            };
+            all_due_at = Instant::now() + pace.lazy;
         }
-        if next_commit > Instant::now() + TIMER_STEP && !queue.work.lock().logs.is_empty() {
+        if may_wait {
+            let _ = timeout_at(all_due_at, queue.hurried.notified()).await;
+        }
+        if next_commit > Instant::now() + TIMER_STEP && !(unwritten.is_empty() && queue.work.lock().logs.is_empty()) {
             tokio::time::sleep_until(next_commit).await;
         }
-        let (mut logs, queries, closed) = {
+        let (queries, closed) = {
             let mut work = queue.work.lock();
-            (std::mem::take(&mut work.logs), std::mem::take(&mut work.queries), work.closed)
+            unwritten.append(&mut work.logs);
+            (std::mem::take(&mut work.queries), work.closed)
         };
+        // If streamed text went along with every other reply's commit, each delta would become a row of its own.
+        let all_are_due = closed || all_due_at <= Instant::now();
+        let mut logs: Vec<_> = unwritten.extract_if(.., |log| all_are_due || log.is_urgent()).collect();
         for log in logs.extract_if(.., |log| log.term_has_ended()) {
             let (change, waiters) = log.take();
             log.settle(change, waiters, Ok(Verdict::NotHeld));
