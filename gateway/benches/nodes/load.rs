@@ -12,6 +12,10 @@ const TEXT: &str = include_str!("../../tests/streams/openai-chat.txt");
 const REPLY_CHARS: usize = 2000;
 const ROUNDS: usize = 5;
 const ROUND: Duration = Duration::from_secs(2);
+const LOG_BYTES: &str = "pg_current_wal_lsn() - '0/0'";
+/// Only a transaction that writes gets a number.
+const COMMITS: &str = "pg_snapshot_xmax(pg_current_snapshot())";
+const BUSY_SECONDS: &str = "SELECT sum(active_time) / 1000 FROM pg_stat_database";
 
 fn config() -> Value {
     let agents = json!([{ "id": "final", "blockStreaming": false }, { "id": "blocks", "blockStreaming": true }]);
@@ -46,7 +50,6 @@ async fn number(database: &Server, expression: &str) -> f64 {
 }
 
 pub(crate) async fn replies_a_second() {
-    const LOG_BYTES: &str = "pg_current_wal_lsn() - '0/0'";
     let database = Server::start();
     let ((sqlite, _folder), postgres) = (alone(&config()).await, node(&database, &config()).await);
     let (log_before, mut all) = (number(&database, LOG_BYTES).await, 0);
@@ -74,9 +77,8 @@ pub(crate) async fn replies_a_second() {
     println!("each reply wrote {log:.0} bytes to PostgreSQL's log, and its receipt takes {kept:.0}");
 }
 
-/// The transactions that write, while each stream gets 16 characters ten times a second.
-async fn count_commits(database: &Server, gateway: &Gateway, path: &str, open: usize) -> f64 {
-    const TRANSACTIONS: &str = "pg_snapshot_xmax(pg_current_snapshot())";
+/// Commits, bytes of log and time in statements, each for a second in which every stream gets 25 deltas.
+async fn measure_streams(database: &Server, gateway: &Gateway, path: &str, open: usize) -> [f64; 3] {
     let mut streams = Vec::new();
     for chat in 0..open {
         let mut text = characters();
@@ -87,31 +89,34 @@ async fn count_commits(database: &Server, gateway: &Gateway, path: &str, open: u
     }
     let write = async {
         let mut ticks = interval(Duration::from_millis(10));
-        for tenth in (0..10).cycle() {
+        for quarter in (0..4).cycle() {
             ticks.tick().await;
-            for (request, text) in streams.iter_mut().skip(tenth).step_by(10) {
-                request.chunk(String::from_iter(text.take(16))).await;
+            for (request, text) in streams.iter_mut().skip(quarter).step_by(4) {
+                request.chunk(String::from_iter(text.take(4))).await;
             }
         }
     };
+    let totals = async || join_all([COMMITS, LOG_BYTES, BUSY_SECONDS].map(|total| number(database, total))).await;
     let count = async {
         sleep(ROUND).await;
-        let (before, began) = (number(database, TRANSACTIONS).await, Instant::now());
-        sleep(3 * ROUND).await;
-        (number(database, TRANSACTIONS).await - before) / began.elapsed().as_secs_f64()
+        let (before, began) = (totals().await, Instant::now());
+        sleep(5 * ROUND).await;
+        let after = totals().await;
+        std::array::from_fn(|at| (after[at] - before[at]) / began.elapsed().as_secs_f64())
     };
-    let rate = tokio::select! { () = write => unreachable!(), rate = count => rate };
+    let rates = tokio::select! { () = write => unreachable!(), rates = count => rates };
     join_all(streams.into_iter().map(async |(request, _)| _ = request.end().await.is("delivered"))).await;
-    rate
+    rates
 }
 
 pub(crate) async fn commits_a_second() {
     let database = Server::start();
     let node = node(&database, &config()).await;
-    println!("{:<28}{:>10}{:>12}", "a node's commits a second", "final", "blocks");
-    for open in [10, 100, 1000, 5000] {
-        let held = count_commits(&database, &node, "final", open).await;
-        let blocks = count_commits(&database, &node, "blocks", open).await;
-        println!("{:<28}{held:>10.0}{blocks:>12.0}", format!("{open} open replies"));
+    println!("{:<28}{:>10}{:>12}{:>16}", "a node, each second", "commits", "kB of log", "database busy");
+    for path in ["final", "blocks"] {
+        for open in [10, 100, 1000, 2000] {
+            let [commits, log, busy] = measure_streams(&database, &node, path, open).await;
+            println!("{:<28}{commits:>10.0}{:>12.0}{busy:>14.2} s", format!("{open} open replies, {path}"), log / 1e3);
+        }
     }
 }
