@@ -23,8 +23,8 @@ Examples:
   tutur simulate --channel telegram
   printf '%s\\n' ':wait' 'ask' ':press Tea' ':wait You chose' ':quit' | tutur simulate
 
-It prints a config for a whole bot, then each call it gets. The bot's answers come from a sample agent that this command
-also serves, so no account, model or key is needed. It enforces the platform's limits, markup rules and pace.
+It prints a config for a whole bot, then each call it gets. It enforces the platform's limits, markup rules and pace.
+The bot's answers come from a sample agent that this command also serves, so no account, model or key is needed.
 
 A line on standard input becomes a user's message to the bot, unless it is one of these:
   :press LABEL          press a button, by its label or number
