@@ -88,6 +88,28 @@ async fn a_refused_or_failed_reply_leaves_its_key_free() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
+async fn the_last_text_of_a_failed_stream_stays_out_of_the_next_reply_with_its_key() {
+    let pair = Pair::start().await;
+    for round in 0..10 {
+        let key = format!("r{round}");
+        pair.platform.fail_next(&[CallKind::Send], Fault::Blocked);
+        let mut failing = pair.other.stream(POST, &key).await;
+        failing.chunk("One.\n\nTwo").await;
+        while pair.other.get(&format!("/v1/replies/{key}")).await.json["status"] != "failed" {
+            failing.chunk(" stale").await;
+        }
+        pair.platform.reopen(CHAT);
+        let mut retry = pair.other.stream(POST, &key).await;
+        retry.chunk("New").await;
+        tokio::time::sleep(Duration::from_millis(200)).await;
+        retry.chunk(".").await;
+        retry.end().await.is("delivered");
+    }
+    pair.chat_shows(&["New."; 10]).await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
 async fn replies_that_were_accepted_in_turn_keep_their_order() {
     let pair = Pair::start().await;
     let texts = Vec::from_iter((0..40).map(|number| format!("Reply {number}.")));

@@ -161,6 +161,11 @@ impl ReplyLog {
         }
     }
 
+    /// Text that still waits must reach the store before a new reply takes this id, or it would become part of that one.
+    pub(crate) fn note_end_of_reply(&self) {
+        self.state.lock().is_urgent = true;
+    }
+
     /// Ends a reply that was begun and never started.
     pub(crate) fn abandon(&self, problem: Problem) {
         if self.state.lock().is_relayed {

@@ -94,8 +94,9 @@ impl Replies {
 
     /// Forgets a reply, and tells those who wait for it.
     fn end(&self, shared: &SharedReply, receipt: Receipt) {
-        self.registry.lock().remove(shared);
+        // First, so that no more input comes once the id is free.
         shared.input.clear();
+        self.registry.lock().remove(shared);
         shared.receipt.send_replace(Some(receipt));
     }
 

@@ -433,6 +433,7 @@ impl InputQueue {
     /// Frees all that the queue holds. The reply is over, though its handles may live on.
     pub(crate) fn clear(&self) {
         let left = std::mem::replace(&mut *self.state.lock(), InputState { is_over: true, ..InputState::default() });
+        left.log.iter().for_each(|log| log.note_end_of_reply());
         self.memory.release(left.charged);
     }
 }
